@@ -1,0 +1,35 @@
+"""Names the files of an exported model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Split = Literal["calibration", "evaluation"]
+
+
+@dataclass(frozen=True)
+class Export:
+    folder: Path
+
+    @property
+    def mlir(self) -> Path:
+        return self.folder / "model.mlir"
+
+    @property
+    def onnx(self) -> Path:
+        return self.folder / "model.onnx"
+
+    @property
+    def reference(self) -> Path:
+        """PyTorch's outputs on the evaluation samples. Written last, so it marks a whole export."""
+        return self.folder / "reference.npy"
+
+    def input(self, split: Split, argument: int) -> Path:
+        return self.folder / f"{split}-{argument}.npy"
+
+    def inputs(self, split: Split) -> list[Path]:
+        """One file per argument, in order, with the samples joined along the first axis."""
+        return sorted(self.folder.glob(f"{split}-[0-9].npy"))

@@ -1,0 +1,53 @@
+"""Drives `minmax` and `minmax-opt` through their command lines."""
+
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from layout import Array
+
+Command = list[str | Path]
+
+
+def execute(command: Command) -> str:
+    """Returns the command's stdout. Its diagnostics go straight to the user."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode != 0:
+        raise SystemExit(f"error: status {result.returncode} from {shlex.join(map(str, command))}")
+    return result.stdout
+
+
+def input_flags(inputs: Sequence[Path]) -> Command:
+    return [word for path in inputs for word in ("--input", str(path))]
+
+
+@dataclass(frozen=True)
+class MinMax:
+    bin: Path
+
+    def calibrate(self, model: Path, inputs: Sequence[Path], output: Path) -> None:
+        execute([self.bin / "minmax", "calibrate", model, *input_flags(inputs), "-o", output])
+
+    def quantize_command(self, model: Path, options: str, output: Path) -> Command:
+        flag = f"--quantize-minmax={options}" if options else "--quantize-minmax"
+        return [self.bin / "minmax-opt", flag, model, "-o", output]
+
+    def quantize(self, model: Path, options: str, output: Path) -> None:
+        execute(self.quantize_command(model, options, output))
+
+    def run_command(self, model: Path, inputs: Sequence[Path], output: Path) -> Command:
+        flags: Command = [*input_flags(inputs), "--output", output, "--threads", "1"]
+        return [self.bin / "minmax", "run", model, *flags]
+
+    def run(self, model: Path, inputs: Sequence[Path], output: Path) -> Array:
+        execute(self.run_command(model, inputs, output))
+        result: Array = np.load(output)
+        return result
+
+    def latency_ms(self, model: Path, inputs: Sequence[Path], output: Path, repeat: int) -> float:
+        words = execute([*self.run_command(model, inputs, output), "--repeat", str(repeat)]).split()
+        return float(words[words.index("median") + 1])
