@@ -1,0 +1,28 @@
+// The arithmetic of pointwise ops, written once for all back ends.
+
+#ifndef MINMAX_DIALECT_ARITHMETIC_H
+#define MINMAX_DIALECT_ARITHMETIC_H
+
+#include "minmax/Dialect/Emitter.h"
+#include "minmax/Dialect/Ops.h"
+
+namespace mlir::minmax {
+
+/// Integers of every width are computed on as i32. Floats are unchanged.
+Expr widen(Expr element);
+
+/// Emits one element, or one vector of elements, of a float or integer
+/// pointwise op. Operands and result are widened. A table needs memory, so it
+/// is the back end's to emit.
+Expr emitPointwise(Operation *op, ArrayRef<Expr> operands);
+
+/// Whether `op` can stand in the body of a map, where it may be vectorized.
+bool isScalarOp(Operation *op);
+
+/// Creates a map whose body is what `emitBody` makes of its arguments.
+MapOp createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
+                function_ref<Value(ArrayRef<Expr>)> emitBody);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_DIALECT_ARITHMETIC_H

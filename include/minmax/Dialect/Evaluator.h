@@ -1,0 +1,31 @@
+// Evaluates float expressions over constants, without changing the IR.
+
+#ifndef MINMAX_DIALECT_EVALUATOR_H
+#define MINMAX_DIALECT_EVALUATOR_H
+
+#include "minmax/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+
+namespace mlir::minmax {
+
+/// Whether `value` is a float tensor that `evaluate` can compute.
+bool isConstant(Value value);
+
+/// Requires `isConstant(value)`. Axes that are broadcast keep size 1.
+HostTensor evaluate(Value value);
+
+/// The same pair for a scalar in the body of `op`, or captured by it. The
+/// result has one axis per loop.
+bool isConstantInBody(linalg::LinalgOp op, Value scalar);
+HostTensor evaluateInBody(linalg::LinalgOp op, Value scalar);
+
+/// The value of a float scalar computed from constants.
+std::optional<float> evaluateScalar(Value scalar);
+
+/// Applies a map of one input to `inputs`, if its body can be interpreted.
+std::optional<std::vector<float>> evaluateMap(MapOp op, ArrayRef<float> inputs);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_DIALECT_EVALUATOR_H

@@ -1,0 +1,236 @@
+#ifndef MINMAX_DIALECT_OPS_TD
+#define MINMAX_DIALECT_OPS_TD
+
+include "minmax/Dialect/Base.td"
+
+//===----------------------------------------------------------------------===//
+// Sums of products
+//===----------------------------------------------------------------------===//
+
+def MinMax_ConvOp : MinMax_Op<"conv", [MinMax_Quantizable<["isHeavy"]>]> {
+  let summary = "Channels-last 2-D convolution";
+  let description = [{
+    Convolves `input` (N, H, W, C) with `weight` (F, KH, KW, C / groups) and
+    adds `bias` (F). A depthwise convolution has as many groups as channels.
+    `low` and `high` pad H and W with real zeros.
+
+    On integers it sums `(input - input_zero_point) * weight` in `i32`.
+  }];
+  let arguments = (ins MinMax_Tensor:$input, MinMax_Tensor:$weight,
+                       MinMax_Tensor:$bias, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$dilations, DenseI64ArrayAttr:$low,
+                       DenseI64ArrayAttr:$high,
+                       MinMax_ZeroPoint:$input_zero_point);
+}
+
+def MinMax_LinearOp : MinMax_Op<"linear", [MinMax_Quantizable<["isHeavy"]>]> {
+  let summary = "Fully connected layer";
+  let description = [{
+    Multiplies `input` (..., K) by the transpose of `weight` (N, K) and adds
+    `bias` (N).
+
+    On integers it sums `(input - input_zero_point) * weight` in `i32`.
+  }];
+  let arguments = (ins MinMax_Tensor:$input, MinMax_Tensor:$weight,
+                       MinMax_Tensor:$bias, MinMax_ZeroPoint:$input_zero_point);
+}
+
+def MinMax_MatmulOp
+    : MinMax_Op<"matmul", [MinMax_Quantizable<["isHeavy", "findObstacle"]>]> {
+  let summary = "Batched product of two activations";
+  let description = [{
+    Multiplies `lhs` (..., M, K) by `rhs` (..., K, N).
+
+    On integers it sums `(lhs - lhs_zero_point) * (rhs - rhs_zero_point)` in
+    `i32`.
+  }];
+  let arguments = (ins MinMax_Tensor:$lhs, MinMax_Tensor:$rhs,
+                       MinMax_ZeroPoint:$lhs_zero_point,
+                       MinMax_ZeroPoint:$rhs_zero_point);
+}
+
+//===----------------------------------------------------------------------===//
+// Pools
+//===----------------------------------------------------------------------===//
+
+defvar MinMax_WindowArguments = (ins DenseI64ArrayAttr:$window,
+    DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+    DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high);
+
+def MinMax_MaxPoolOp
+    : MinMax_Op<"max_pool", [MinMax_Quantizable<["inferRange"]>,
+                             SameOperandsAndResultElementType]> {
+  let summary = "Maximum over a sliding window";
+  let description = [{
+    Each attribute has one entry per axis, so the op serves any layout and plain
+    reductions too. A `window` of 0 spans its whole axis. Padding takes no part
+    in the maximum.
+  }];
+  let arguments = !con((ins MinMax_Tensor:$input), MinMax_WindowArguments);
+}
+
+def MinMax_SumPoolOp : MinMax_Op<"sum_pool",
+    [MinMax_Quantizable<["inferRange", "findObstacle"]>]> {
+  let summary = "Sum or average over a sliding window";
+  let description = [{
+    The window is that of `minmax.max_pool`, padded with real zeros. An average
+    has a constant `factor`, which broadcasts over the result and multiplies it.
+
+    On integers it sums `input - input_zero_point` in `i32`, and has no factor.
+  }];
+  let arguments = !con(
+      (ins MinMax_Tensor:$input, Optional<MinMax_F32Tensor>:$factor),
+      MinMax_WindowArguments, (ins MinMax_ZeroPoint:$input_zero_point));
+}
+
+//===----------------------------------------------------------------------===//
+// Pointwise arithmetic
+//===----------------------------------------------------------------------===//
+
+def MinMax_AffineOp : MinMax_PointwiseOp<"affine",
+    [MinMax_Quantizable<["inferRange", "findObstacle"]>]> {
+  let summary = "`input * scale + shift`, with constant `scale` and `shift`";
+  let description = [{
+    Batch norm, bias and division by a constant all take this form. The
+    constants stay `f32` in the quantized stage. On integers they and the result
+    are `i32`.
+  }];
+  let arguments = (ins MinMax_Tensor:$input, RankedTensorOf<[F32, I32]>:$scale,
+                       RankedTensorOf<[F32, I32]>:$shift);
+}
+
+class MinMax_BinaryOp<string mnemonic, string sign>
+    : MinMax_PointwiseOp<mnemonic, [MinMax_Quantizable<["inferRange"]>]> {
+  let summary = "`lhs " # sign # " rhs`";
+  let description = "On integers the operands and the result are `i32`.";
+  let arguments = (ins MinMax_Tensor:$lhs, MinMax_Tensor:$rhs);
+}
+def MinMax_AddOp : MinMax_BinaryOp<"add", "+">;
+def MinMax_SubOp : MinMax_BinaryOp<"sub", "-">;
+def MinMax_MulOp : MinMax_BinaryOp<"mul", "*">;
+
+def MinMax_ClampOp : MinMax_PointwiseOp<"clamp",
+    [MinMax_Quantizable<["inferRange"]>, SameOperandsAndResultElementType]> {
+  let summary = "Limits values to `[min, max]`";
+  let description = [{
+    Either bound may be infinite. On integers the bounds are codes.
+  }];
+  let arguments = (ins MinMax_Tensor:$input, F32Attr:$min, F32Attr:$max);
+}
+
+def MinMax_MapOp : MinMax_PointwiseOp<"map",
+    [MinMax_Quantizable<["inferRange", "findObstacle"]>, IsolatedFromAbove]> {
+  let summary = "Any scalar function, applied to each element";
+  let description = [{
+    The body takes one `f32` per input and holds only scalar ops. A quantized
+    map has one input, and becomes a `minmax.table`.
+  }];
+  let arguments = (ins Variadic<MinMax_RealTensor>:$inputs);
+  let results = (outs MinMax_RealTensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat =
+      "operands attr-dict `:` functional-type(operands, results) $body";
+}
+
+def MinMax_YieldOp : Op<MinMax_Dialect, "yield",
+                        [Pure, Terminator, HasParent<"MapOp">]> {
+  let summary = "Ends the body of a `minmax.map`";
+  let arguments = (ins F32:$value);
+  let assemblyFormat = "$value attr-dict";
+}
+
+def MinMax_RequantizeOp : MinMax_PointwiseOp<"requantize"> {
+  let summary = "Moves quantized values to another scale and zero point";
+  let arguments = (ins RankedTensorOf<[MinMax_Quantized]>:$input);
+  let results = (outs RankedTensorOf<[MinMax_Quantized]>:$result);
+}
+
+//===----------------------------------------------------------------------===//
+// Data movement
+//===----------------------------------------------------------------------===//
+
+def MinMax_PinOp : MinMax_Op<"pin", [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Identity that holds a tensor's range";
+  let description = [{
+    Rewrites drop attributes but keep ops, so `minmax.stats` becomes this op
+    first. During calibration a pin has no range yet, and `probes` numbers the
+    tensors of the original model that it stands for.
+  }];
+  let arguments = (ins AnyRankedTensor:$input, OptionalAttr<F64Attr>:$min,
+                       OptionalAttr<F64Attr>:$max,
+                       OptionalAttr<DenseI64ArrayAttr>:$probes);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
+def MinMax_TransposeOp : MinMax_Op<"transpose",
+    [MinMax_Quantizable<["inferRange"]>, SameOperandsAndResultElementType]> {
+  let summary = "Axis `i` of the result is axis `permutation[i]` of the input";
+  let arguments = (ins MinMax_Tensor:$input, DenseI64ArrayAttr:$permutation);
+}
+
+def MinMax_PadOp : MinMax_Op<"pad",
+    [MinMax_Quantizable<["inferRange", "findObstacle"]>,
+     SameOperandsAndResultElementType]> {
+  let summary = "Surrounds a tensor with a constant";
+  let description = "On integers `value` is a code.";
+  let arguments = (ins MinMax_Tensor:$input, DenseI64ArrayAttr:$low,
+                       DenseI64ArrayAttr:$high, F32Attr:$value);
+}
+
+//===----------------------------------------------------------------------===//
+// Integer stage only
+//===----------------------------------------------------------------------===//
+
+let hasVerifier = 0 in {
+
+def MinMax_QuantizeOp : MinMax_PointwiseOp<"quantize"> {
+  let summary = "`roundeven(input * inverse_scale) + zero_point`, saturated";
+  let description = "NaN becomes the lowest code.";
+  let arguments = (ins MinMax_F32Tensor:$input, F32Attr:$inverse_scale,
+                       MinMax_ZeroPoint:$zero_point);
+  let results = (outs MinMax_I8Tensor:$result);
+}
+
+def MinMax_DequantizeOp : MinMax_PointwiseOp<"dequantize"> {
+  let summary = "`(input - zero_point) * scale`";
+  let arguments = (ins RankedTensorOf<[I8, I32]>:$input,
+                       MinMax_F32Tensor:$scale, MinMax_ZeroPoint:$zero_point);
+  let results = (outs MinMax_F32Tensor:$result);
+}
+
+def MinMax_RescaleOp : MinMax_PointwiseOp<"rescale"> {
+  let summary = "Scales `i32` sums down to codes";
+  let description = [{
+    Computes `(input * multiplier + 2^(shift - 1)) >> shift` in 64 bits, which
+    is TOSA's `SINGLE_ROUND`, adds `zero_point` and clamps to `[min, max]`.
+  }];
+  let arguments = (ins MinMax_I32Tensor:$input, MinMax_I32Tensor:$multiplier,
+                       MinMax_I8Tensor:$shift, MinMax_ZeroPoint:$zero_point,
+                       MinMax_Code:$min, MinMax_Code:$max);
+  let results = (outs MinMax_I8Tensor:$result);
+}
+
+def MinMax_FmaRescaleOp : MinMax_PointwiseOp<"fma_rescale"> {
+  let summary = "`minmax.rescale` by one fused multiply-add";
+  let description = [{
+    The CPU back end uses this form where it has proved that the codes are the
+    same. `factor` is exactly `multiplier / 2^shift`.
+  }];
+  let arguments = (ins MinMax_I32Tensor:$input, MinMax_F32Tensor:$factor,
+                       MinMax_ZeroPoint:$zero_point, MinMax_Code:$min,
+                       MinMax_Code:$max);
+  let results = (outs MinMax_I8Tensor:$result);
+}
+
+def MinMax_TableOp : MinMax_PointwiseOp<"table"> {
+  let summary = "`table[input + 128]`";
+  let arguments = (ins MinMax_I8Tensor:$input,
+                       ConfinedAttr<DenseI8ArrayAttr,
+                                    [DenseArrayCount<256>]>:$table);
+  let results = (outs MinMax_I8Tensor:$result);
+}
+
+} // hasVerifier = 0
+
+#endif // MINMAX_DIALECT_OPS_TD

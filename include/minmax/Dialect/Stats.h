@@ -1,0 +1,36 @@
+// The `minmax.stats` attribute, and the pins that carry it through rewrites.
+
+#ifndef MINMAX_DIALECT_STATS_H
+#define MINMAX_DIALECT_STATS_H
+
+#include "minmax/Dialect/Ops.h"
+
+namespace mlir::minmax {
+
+inline constexpr llvm::StringLiteral kStatsAttrName = "minmax.stats";
+
+/// Whether stats can describe a value of this type.
+bool isFloatTensor(Type type);
+
+using EmitError = function_ref<InFlightDiagnostic()>;
+
+/// Reads the stats of values of `types`: one range each, empty where there are
+/// none. `stats` is a dictionary, or for several values an array of them.
+FailureOr<SmallVector<Range>> parseStats(Attribute stats, TypeRange types,
+                                         EmitError emitError);
+
+/// The inverse of `parseStats`. Null if all ranges are empty.
+Attribute buildStats(MLIRContext *context, ArrayRef<Range> ranges);
+
+/// Routes all uses of `value` through a new pin.
+PinOp pinValue(Value value, Range range = {});
+
+Range getRange(PinOp pin);
+void setRange(PinOp pin, Range range);
+
+/// `value` without the pins on it.
+Value unpin(Value value);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_DIALECT_STATS_H

@@ -1,0 +1,35 @@
+// Reads modules, and writes files whole or not at all.
+
+#ifndef MINMAX_EXECUTION_FILES_H
+#define MINMAX_EXECUTION_FILES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::minmax {
+
+/// Starts an error about a file as a whole.
+InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path);
+
+/// The text or bytecode of a module; "-" is standard input.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readModuleFile(StringRef path);
+
+/// Null after an error. `sources` keeps the text, for diagnostics to quote.
+OwningOpRef<ModuleOp>
+loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
+           MLIRContext *context);
+
+/// Writes bytecode if `path` ends in .mlirbc, and text otherwise.
+LogicalResult saveModule(ModuleOp module, StringRef path);
+
+/// What is at `path` changes only if `write` and all of its output succeed; "-"
+/// is standard output. `write` reports its own errors.
+LogicalResult writeFile(StringRef path,
+                        function_ref<LogicalResult(raw_ostream &)> write);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_EXECUTION_FILES_H

@@ -1,0 +1,33 @@
+// A progress bar on standard error, shown only on a terminal.
+
+#ifndef MINMAX_EXECUTION_PROGRESS_H
+#define MINMAX_EXECUTION_PROGRESS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <chrono>
+
+namespace mlir::minmax {
+
+class Progress {
+public:
+  Progress(llvm::StringRef label, int64_t total);
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  ~Progress();
+
+  void advance();
+
+private:
+  using Clock = std::chrono::steady_clock;
+  void draw();
+
+  llvm::StringRef label;
+  int64_t total, done = 0;
+  bool isShown;
+  Clock::time_point started = Clock::now(), drawn;
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_EXECUTION_PROGRESS_H

@@ -1,0 +1,23 @@
+// Runs a compiled model over samples.
+
+#ifndef MINMAX_EXECUTION_RUN_H
+#define MINMAX_EXECUTION_RUN_H
+
+#include "minmax/Execution/Model.h"
+#include "minmax/Execution/Samples.h"
+
+namespace mlir::minmax {
+
+/// Each result, joined along its first axis over all batches.
+FailureOr<SmallVector<Tensor>>
+runAll(const Model &model, const Samples &samples, Location function);
+
+/// The median time of `count` calls, in milliseconds.
+double measureLatency(const Model &model, const Batch &batch, unsigned count);
+
+/// The share of rows of `scores` whose greatest element is at its label.
+FailureOr<double> measureAccuracy(Tensor scores, const NpyFile &labels);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_EXECUTION_RUN_H

@@ -1,0 +1,50 @@
+// Cuts input files into the batches that a function takes.
+
+#ifndef MINMAX_EXECUTION_SAMPLES_H
+#define MINMAX_EXECUTION_SAMPLES_H
+
+#include "minmax/Execution/Npy.h"
+
+namespace mlir::minmax {
+
+struct Batch {
+  SmallVector<Tensor> arguments;
+  /// A short last batch is filled up with copies of its last sample. These then
+  /// say how many samples it has, and how many are real.
+  int64_t size = 0, real = 0;
+};
+
+/// Holds one batch in memory at a time.
+class Samples {
+public:
+  /// `paths` has one .npy file, or folder of them, per argument. Where the
+  /// first axis is dynamic, batches have `dynamicBatch` samples; 0 means a
+  /// whole file.
+  static FailureOr<Samples> open(ArrayRef<std::string> paths, FunctionType type,
+                                 Location function, int64_t dynamicBatch);
+
+  int64_t countBatches() const { return batchesBefore.back(); }
+  FailureOr<Batch> read(int64_t batch) const;
+
+private:
+  /// How a file's first axis divides into batches.
+  struct Cut {
+    /// Whether that is an axis that the argument lacks.
+    bool isStacked;
+    int64_t samples, batchSize;
+  };
+  /// The files, one per argument, that hold the same samples.
+  struct Part {
+    SmallVector<NpyFile> files;
+    SmallVector<Cut> cuts;
+  };
+  LogicalResult addPart(Part part, int64_t dynamicBatch);
+
+  FunctionType type;
+  std::vector<Part> parts;
+  SmallVector<int64_t> batchesBefore{0};
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_EXECUTION_SAMPLES_H

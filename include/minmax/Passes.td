@@ -1,0 +1,126 @@
+#ifndef MINMAX_PASSES_TD
+#define MINMAX_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class MinMax_Pass<string name, list<string> dialects = []>
+    : Pass<"minmax-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::mlir::minmax::MinMaxDialect"] # dialects;
+}
+
+def PinStatsPass : MinMax_Pass<"pin-stats"> {
+  let summary = "Turn minmax.stats attributes into minmax.pin ops";
+  let description = [{
+    Runs before anything else, because upstream rewrites drop attributes. It
+    also checks that every `dense_resource` has its data.
+
+    ```mlir
+    %y = linalg.matmul {minmax.stats = {min = -3.0, max = 4.0}} ...
+    ```
+    becomes
+    ```mlir
+    %0 = linalg.matmul ...
+    %y = minmax.pin %0 {max = 4.0, min = -3.0} : tensor<1x2xf32>
+    ```
+  }];
+  let options = [
+    Option<"requireStats", "require-stats", "bool", "true",
+           "Fail if the module has no stats at all">,
+  ];
+}
+
+def RaisePass : MinMax_Pass<"raise"> {
+  let summary = "Raise float linalg and tensor ops to minmax ops";
+  let description = [{
+    Matches by indexing maps and body, so named and generic ops in any layout
+    are alike. Convolutions become channels-last, between transposes. What it
+    does not recognize is left as it is.
+  }];
+}
+
+def SimplifyPass : MinMax_Pass<"simplify", ["::mlir::math::MathDialect"]> {
+  let summary = "Cancel transposes and fold float ops into their neighbours";
+  let description = [{
+    Sinks transposes and reshapes until they cancel. Folds padding, batch norm,
+    bias and division into convolutions, linear layers and pools. Fuses a
+    function of one tensor, however many ops spell it, into one `minmax.map`.
+
+    Changed weights stay as expressions over the original constants, so that no
+    float copy of the model is made.
+  }];
+}
+
+def AssignTypesPass : MinMax_Pass<"assign-types"> {
+  let summary = "Choose what to quantize, and give it !quant.uniform types";
+  let description = [{
+    Joins the ranges of values that must share a scale, computes MinMax
+    parameters, quantizes weights and biases, and puts `quant.qcast` and
+    `quant.dcast` where float and quantized ops meet. Removes all pins.
+  }];
+  let options = [
+    Option<"strict", "strict", "bool", "false",
+           "Make a matmul or convolution left in float an error">,
+  ];
+}
+
+def FoldConstantsPass : MinMax_Pass<"fold-constants"> {
+  let summary = "Evaluate the constant operands of minmax ops";
+  let description = [{
+    Unlike upstream folders, it reads `dense_resource` constants.
+  }];
+}
+
+def MakeIntegerPass : MinMax_Pass<"make-integer"> {
+  let summary = "Rewrite quantized ops as integer arithmetic";
+  let description = [{
+    Fixes every multiplier, shift, zero point and table, for all targets. No
+    `!quant.uniform` type remains. Back ends compute no parameter, which is why
+    they agree bit for bit.
+  }];
+}
+
+def ToLinalgPass : MinMax_Pass<"to-linalg", ["::mlir::linalg::LinalgDialect",
+                                             "::mlir::math::MathDialect"]> {
+  let summary = "Lower float and integer minmax ops to upstream dialects";
+}
+
+def ToKernelsPass : MinMax_Pass<"to-kernels", [
+    "::mlir::bufferization::BufferizationDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::omp::OpenMPDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"]> {
+  let summary = "Replace minmax ops with calls to generated vector kernels";
+  let description = [{
+    Fuses each convolution, matmul or pool with the pointwise ops after it, packs
+    its weights, and emits a kernel for its shapes. Ops that it does not speed up
+    are left for `minmax-to-linalg`.
+  }];
+  let options = [
+    Option<"isa", "isa", "std::string", "\"host\"",
+           "Instruction set: host, avx2 or generic">,
+    Option<"threads", "threads", "unsigned", "1",
+           "Threads per kernel; more than one needs an OpenMP runtime">,
+  ];
+}
+
+def MarkEntriesPass : MinMax_Pass<"mark-entries",
+    ["::mlir::bufferization::BufferizationDialect"]> {
+  let summary = "Give public functions a C interface and keep their signatures";
+  let description = [{
+    The `tensor_signature` attribute survives lowering to the LLVM dialect, where
+    `minmax run` reads it.
+  }];
+}
+
+def PlanMemoryPass : MinMax_Pass<"plan-memory", [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"]> {
+  let summary = "Place temporary buffers in one arena, and free all others";
+  let description = [{
+    Buffers of static size whose lifetimes do not overlap share memory, so a call
+    allocates its temporaries once.
+  }];
+}
+
+#endif // MINMAX_PASSES_TD

@@ -1,0 +1,66 @@
+// The order of the passes, and their registration.
+
+#ifndef MINMAX_PIPELINES_PIPELINES_H
+#define MINMAX_PIPELINES_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::minmax {
+
+enum class QuantizeTarget : uint8_t { Quant, Linalg, Cpu };
+
+struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
+  Option<QuantizeTarget> target{
+      *this, "target", llvm::cl::desc("What to lower the model to"),
+      llvm::cl::init(QuantizeTarget::Linalg),
+      llvm::cl::values(
+          clEnumValN(QuantizeTarget::Linalg, "linalg",
+                     "integer arithmetic in upstream dialects only"),
+          clEnumValN(QuantizeTarget::Quant, "quant",
+                     "minmax ops on !quant.uniform tensors"),
+          clEnumValN(QuantizeTarget::Cpu, "cpu",
+                     "tuned kernels, in the LLVM dialect"))};
+  Option<bool> strict{
+      *this, "strict",
+      llvm::cl::desc("Make a matmul or convolution left in float an error")};
+  Option<std::string> isa{
+      *this, "isa",
+      llvm::cl::desc(
+          "For target=cpu, the instruction set: host, avx2 or generic"),
+      llvm::cl::init("host")};
+  Option<unsigned> threads{
+      *this, "threads",
+      llvm::cl::desc(
+          "For target=cpu, threads per kernel; more than one needs OpenMP"),
+      llvm::cl::init(1)};
+};
+
+/// From a float model with stats to a quantized one: `--quantize-minmax`.
+void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options);
+
+/// From float upstream ops to simplified float minmax ops.
+void buildRaisePipeline(OpPassManager &pm);
+
+struct CpuOptions {
+  /// Whether to generate kernels. Without them every op is plain loops.
+  bool tuned = true;
+  std::string isa = "host";
+  unsigned threads = 1;
+};
+
+/// From minmax ops of any stage, and upstream ops, to the LLVM dialect.
+void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options);
+
+/// The attribute in which that pipeline keeps a public function's tensor type.
+inline constexpr llvm::StringLiteral kSignatureAttrName = "tensor_signature";
+
+/// Adds the minmax dialect and every upstream dialect.
+void registerDialects(DialectRegistry &registry);
+
+/// Makes the minmax passes and `quantize-minmax` known by name.
+void registerPassesAndPipelines();
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_PIPELINES_PIPELINES_H

@@ -1,0 +1,32 @@
+file(CONFIGURE OUTPUT Precompiled.cpp CONTENT "")
+add_library(MinMaxPrecompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
+target_precompile_headers(MinMaxPrecompiled PRIVATE Precompiled.h)
+
+# One library per folder. They link the shared MLIR and LLVM: with the static
+# archives, a plugin would register every option a second time.
+function(minmax_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(MinMax${name} STATIC ${sources})
+  list(TRANSFORM ARGN PREPEND MinMax)
+  target_link_libraries(MinMax${name} PUBLIC ${ARGN} LLVM)
+  if(NOT name STREQUAL Numerics)
+    target_link_libraries(MinMax${name} PUBLIC MLIR)
+    target_precompile_headers(MinMax${name} REUSE_FROM MinMaxPrecompiled)
+    add_dependencies(MinMax${name} MinMaxIncGen)
+  endif()
+endfunction()
+
+#              name       folder               uses
+minmax_library(Numerics   Numerics)
+minmax_library(Dialect    Dialect              Numerics)
+minmax_library(Import     Import               Dialect)
+minmax_library(Transforms Transforms           Dialect)
+minmax_library(Quantize   Quantize             Dialect)
+minmax_library(ToLinalg   Conversion/ToLinalg  Dialect)
+minmax_library(ToCPU      Conversion/ToCPU     Dialect)
+minmax_library(Pipelines  Pipelines            Import Transforms Quantize ToLinalg ToCPU)
+minmax_library(Execution  Execution            Pipelines)
+minmax_library(Analysis   Analysis             Execution)
+
+set_source_files_properties(Execution/Model.cpp PROPERTIES COMPILE_DEFINITIONS
+  MINMAX_OPENMP_LIBRARY="${LLVM_LIBRARY_DIR}/libomp${CMAKE_SHARED_LIBRARY_SUFFIX}")

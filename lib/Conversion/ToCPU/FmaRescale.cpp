@@ -1,0 +1,88 @@
+#include "Kernels.h"
+
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Numerics/Multiplier.h"
+#include "minmax/Numerics/Uniform.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::minmax {
+
+static constexpr int64_t kUnbounded = int64_t{1} << 31;
+
+static int64_t boundConstant(Value value) {
+  int64_t bound = 0;
+  for (int64_t element :
+       readConstant<int32_t>(value).value_or(std::vector{INT32_MIN}))
+    bound = std::max(bound, std::abs(element));
+  return bound;
+}
+
+/// The greatest magnitude that an element of an i32 tensor can have.
+static int64_t boundSums(Value value, int depth = 2) {
+  if (!value.getDefiningOp() || depth == 0)
+    return kUnbounded;
+  int64_t span = kInt8Codes.span();
+  auto repeat = [](int64_t bound, int64_t count) {
+    return count <= 0
+               ? kUnbounded
+               : std::min(bound * std::min(count, kUnbounded), kUnbounded);
+  };
+  auto operand = [&](Operation *op, unsigned index) {
+    return boundSums(op->getOperand(index), depth - 1);
+  };
+  int64_t bound =
+      TypeSwitch<Operation *, int64_t>(value.getDefiningOp())
+          .Case([&](AffineOp op) {
+            return boundConstant(op.getScale()) * -INT8_MIN +
+                   boundConstant(op.getShift());
+          })
+          .Case([&](AddOp op) { return operand(op, 0) + operand(op, 1); })
+          .Case([&](MulOp op) { return operand(op, 0) * operand(op, 1); })
+          .Case([&](MatmulOp op) {
+            return repeat(span * span, shapeOf(op.getLhs()).back());
+          })
+          .Case([&](SumPoolOp op) {
+            int64_t sum = span;
+            for (int64_t size : op.getWindow())
+              sum = repeat(sum, size);
+            return sum;
+          })
+          .Default(kUnbounded);
+  return std::min(bound, kUnbounded);
+}
+
+static Value selectFmaRescale(ImplicitLocOpBuilder &b, Operation *op) {
+  auto rescale = dyn_cast<RescaleOp>(op);
+  if (!rescale)
+    return {};
+  ArrayRef<int64_t> shape = shapeOf(rescale.getMultiplier());
+  auto values = readConstant<int32_t>(rescale.getMultiplier());
+  auto shifts = readConstant<int8_t>(rescale.getShift());
+  if (!values || !shifts || shape != shapeOf(rescale.getShift()))
+    return {};
+
+  std::vector<int64_t> bounds(values->size(), boundSums(rescale.getInput()));
+  std::optional<Layer> layer = Layer::match(rescale.getInput().getDefiningOp());
+  if (layer && shape.back() == layer->filters &&
+      countElements(shape) == layer->filters)
+    bounds = layer->boundSums();
+
+  std::vector<float> factors;
+  for (auto [value, shift, bound] : llvm::zip_equal(*values, *shifts, bounds)) {
+    Multiplier multiplier{value, shift};
+    if (!multiplier.isExactInFloat(bound))
+      return {};
+    factors.push_back(static_cast<float>(multiplier.toReal()));
+  }
+  return FmaRescaleOp::create(b, rescale.getType(), rescale.getInput(),
+                              createConstant(b, shape, factors),
+                              rescale.getZeroPoint(), rescale.getMin(),
+                              rescale.getMax());
+}
+
+void selectFmaRescales(Operation *root) {
+  rewriteInOrder(root, selectFmaRescale);
+}
+
+} // namespace mlir::minmax

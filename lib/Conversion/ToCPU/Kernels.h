@@ -1,0 +1,34 @@
+// The kernel generators. Each computes an anchor op and passes its elements to
+// the epilogue.
+
+#ifndef MINMAX_LIB_CONVERSION_TOCPU_KERNELS_H
+#define MINMAX_LIB_CONVERSION_TOCPU_KERNELS_H
+
+#include "Epilogue.h"
+#include "Layer.h"
+
+namespace mlir::minmax {
+
+/// The most that a task keeps in cache: a share of a small L2.
+inline constexpr int64_t kCacheBytes = int64_t{160} * 1024;
+
+/// Any convolution or linear layer, as a matmul over the padded input.
+void emitDirectLayer(KernelBuilder &kernel, const Layer &layer,
+                     const Epilogue &epilogue);
+
+void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
+                   const Epilogue &epilogue);
+
+/// A max_pool or sum_pool that does not slide along its last axis.
+void emitPool(KernelBuilder &kernel, Operation *pool, const Epilogue &epilogue);
+
+void emitMatmul(KernelBuilder &kernel, MatmulOp matmul,
+                const Epilogue &epilogue);
+
+/// Replaces each rescale under `root` by its one-instruction form, where that
+/// provably gives the same codes.
+void selectFmaRescales(Operation *root);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_CONVERSION_TOCPU_KERNELS_H

@@ -1,0 +1,48 @@
+// Convolutions and linear layers, seen as one thing.
+
+#ifndef MINMAX_LIB_CONVERSION_TOCPU_LAYER_H
+#define MINMAX_LIB_CONVERSION_TOCPU_LAYER_H
+
+#include "minmax/Dialect/Constants.h"
+
+namespace mlir::minmax {
+
+/// A conv or linear op with constant weights. A linear layer is a convolution
+/// whose filter is 1 by 1.
+struct Layer {
+  static std::optional<Layer> match(Operation *op);
+
+  Operation *op;
+  WindowAxis y{}, x{};
+  int64_t channels = 0, filters = 0, groups = 1;
+  int32_t zeroPoint = 0;
+
+  Value input() const { return op->getOperand(0); }
+  Value result() const { return op->getResult(0); }
+  Type sumType() const { return getElementTypeOrSelf(result()); }
+  bool isFloat() const { return sumType().isF32(); }
+  bool isDepthwise() const {
+    return groups == channels && groups == filters && isa<ConvOp>(op);
+  }
+  /// Whether each output pixel reads just the input pixel in its place.
+  bool isPerPixel() const { return y.isTrivial() && x.isTrivial(); }
+  /// The number of weights of one filter.
+  int64_t depth() const { return y.size * x.size * (channels / groups); }
+
+  /// As [filter][y][x][channel].
+  template <typename T>
+  std::vector<T> readWeights() const {
+    return readConstant<T>(op->getOperand(1)).value_or(std::vector<T>());
+  }
+  template <typename T>
+  std::vector<T> readBias() const {
+    return readConstant<T>(op->getOperand(2)).value_or(std::vector<T>());
+  }
+
+  /// The greatest magnitude of each filter's sum. For integers only.
+  std::vector<int64_t> boundSums() const;
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_CONVERSION_TOCPU_LAYER_H

@@ -1,0 +1,126 @@
+#include "minmax/Dialect/Arithmetic.h"
+
+#include "minmax/Dialect/Shapes.h"
+#include "minmax/Numerics/Uniform.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::minmax {
+
+Expr widen(Expr element) {
+  return element.isFloat() ? element
+                           : element.to(element.getBuilder().getI32Type());
+}
+
+static Expr emitAffine(Expr input, Expr scale, Expr shift) {
+  // Folding does not drop `+ 0.0`, since it changes the sign of -0.0.
+  if (matchPattern(Value(shift), m_AnyZeroFloat()))
+    return input * scale;
+  return input * scale + shift;
+}
+
+static Expr emitClamp(ClampOp op, Expr input) {
+  if (op.getMin().isFinite())
+    input = max(input, op.getMin().convertToDouble());
+  if (op.getMax().isFinite())
+    input = min(input, op.getMax().convertToDouble());
+  return input;
+}
+
+static Expr emitMap(MapOp op, ArrayRef<Expr> inputs) {
+  Expr like = inputs.front();
+  ImplicitLocOpBuilder &b = like.getBuilder();
+  Block &body = op.getBody().front();
+  IRMapping mapping;
+  for (auto [argument, input] : llvm::zip_equal(body.getArguments(), inputs))
+    mapping.map(argument, Value(input));
+  for (Operation &scalar : body.without_terminator()) {
+    Operation *copy = b.clone(scalar, mapping);
+    Type type = like.withElement(scalar.getResult(0).getType());
+    copy->getResult(0).setType(type);
+    if (auto constant = dyn_cast<arith::ConstantOp>(copy);
+        constant && isa<VectorType>(type))
+      constant.setValueAttr(DenseElementsAttr::get(
+          cast<VectorType>(type), Attribute(constant.getValue())));
+  }
+  return {b, mapping.lookup(body.back().getOperand(0))};
+}
+
+static Expr emitQuantize(QuantizeOp op, Expr input) {
+  int32_t zeroPoint = op.getZeroPoint();
+  Expr steps = input * op.getInverseScale().convertToDouble();
+  // Clamping first keeps the conversion defined, for NaN too.
+  steps = max(steps.constant(kInt8Codes.min - zeroPoint), steps);
+  steps = min(steps, kInt8Codes.max - zeroPoint);
+  return steps.emit<math::RoundEvenOp>(Value(steps))
+             .to(input.getBuilder().getI32Type()) +
+         zeroPoint;
+}
+
+static Expr emitRescale(RescaleOp op, Expr input, Expr multiplier, Expr shift) {
+  ImplicitLocOpBuilder &b = input.getBuilder();
+  Expr product = input.to(b.getI64Type()) * multiplier.to(b.getI64Type());
+  Expr bits = shift.to(b.getI64Type());
+  Expr half = bits.emit<arith::ShLIOp>(bits.constant(1), bits - 1);
+  Expr code =
+      bits.emit<arith::ShRSIOp>(product + half, bits) + op.getZeroPoint();
+  return min(max(code, op.getMin()), op.getMax()).to(b.getI32Type());
+}
+
+static Expr emitFmaRescale(FmaRescaleOp op, Expr input, Expr factor) {
+  Expr real = input.to(input.getBuilder().getF32Type());
+  Expr biased = real.emit<math::FmaOp>(
+      real, factor, real.constant(double{kRoundingBias} + op.getZeroPoint()));
+  Expr code = biased.emit<arith::BitcastOp>(input.getType(), biased) -
+              llvm::bit_cast<int32_t>(kRoundingBias);
+  return min(max(code, op.getMin()), op.getMax());
+}
+
+Expr emitPointwise(Operation *op, ArrayRef<Expr> in) {
+  return TypeSwitch<Operation *, Expr>(op)
+      .Case([&](AffineOp) { return emitAffine(in[0], in[1], in[2]); })
+      .Case([&](AddOp) { return in[0] + in[1]; })
+      .Case([&](SubOp) { return in[0] - in[1]; })
+      .Case([&](MulOp) { return in[0] * in[1]; })
+      .Case([&](ClampOp clamp) { return emitClamp(clamp, in[0]); })
+      .Case([&](MapOp map) { return emitMap(map, in); })
+      .Case([&](QuantizeOp quantize) { return emitQuantize(quantize, in[0]); })
+      .Case([&](DequantizeOp dequantize) {
+        Type f32 = in[0].getBuilder().getF32Type();
+        return (in[0] - dequantize.getZeroPoint()).to(f32) * in[1];
+      })
+      .Case([&](RescaleOp rescale) {
+        return emitRescale(rescale, in[0], in[1], in[2]);
+      })
+      .Case([&](FmaRescaleOp rescale) {
+        return emitFmaRescale(rescale, in[0], in[1]);
+      })
+      .DefaultUnreachable("not a float or integer pointwise op");
+}
+
+bool isScalarOp(Operation *op) {
+  return isa_and_present<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
+         (isa<arith::ConstantOp>(op) ||
+          op->hasTrait<OpTrait::Vectorizable>()) &&
+         op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat();
+}
+
+MapOp createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
+                function_ref<Value(ArrayRef<Expr>)> emitBody) {
+  auto map = MapOp::create(
+      b, RankedTensorType::get(getBroadcastShape(inputs), b.getF32Type()),
+      inputs);
+  OpBuilder::InsertionGuard guard(b);
+  Block *body = b.createBlock(&map.getBody());
+  SmallVector<Expr> arguments;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    arguments.emplace_back(b, body->addArgument(b.getF32Type(), b.getLoc()));
+  YieldOp::create(b, emitBody(arguments));
+  return map;
+}
+
+} // namespace mlir::minmax

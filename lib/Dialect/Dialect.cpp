@@ -1,0 +1,56 @@
+#include "minmax/Dialect/Stats.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+#include "minmax/Dialect/Dialect.cpp.inc"
+#include "minmax/Dialect/Interfaces.cpp.inc"
+#define GET_OP_CLASSES
+#include "minmax/Dialect/Ops.cpp.inc"
+
+namespace mlir::minmax {
+
+void MinMaxDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "minmax/Dialect/Ops.cpp.inc"
+      >();
+  attachTensorModels(*getContext());
+}
+
+static LogicalResult verifyAttribute(NamedAttribute attribute, TypeRange types,
+                                     EmitError emitError) {
+  if (attribute.getName() != kStatsAttrName)
+    return emitError() << "unknown attribute '"
+                       << attribute.getName().getValue() << "'; expected '"
+                       << kStatsAttrName << "'";
+  return parseStats(attribute.getValue(), types, emitError);
+}
+
+LogicalResult MinMaxDialect::verifyOperationAttribute(Operation *op,
+                                                      NamedAttribute attr) {
+  return verifyAttribute(attr, op->getResultTypes(),
+                         [&] { return emitError(op->getLoc()); });
+}
+
+LogicalResult MinMaxDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                      unsigned index,
+                                                      NamedAttribute attr) {
+  return verifyAttribute(
+      attr, cast<FunctionOpInterface>(op).getArgumentTypes()[index],
+      [&] { return emitError(op->getLoc()) << "argument " << index << ": "; });
+}
+
+LogicalResult MinMaxDialect::verifyRegionResultAttribute(Operation *op,
+                                                         unsigned,
+                                                         unsigned index,
+                                                         NamedAttribute attr) {
+  return verifyAttribute(
+      attr, cast<FunctionOpInterface>(op).getResultTypes()[index],
+      [&] { return emitError(op->getLoc()) << "result " << index << ": "; });
+}
+
+} // namespace mlir::minmax

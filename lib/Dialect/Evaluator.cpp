@@ -1,0 +1,263 @@
+#include "minmax/Dialect/Evaluator.h"
+
+#include "ScalarInterpreter.h"
+#include "minmax/Dialect/Constants.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numeric>
+
+namespace mlir::minmax {
+
+//===----------------------------------------------------------------------===//
+// What can be evaluated
+//===----------------------------------------------------------------------===//
+
+static Value getYieldedScalar(linalg::LinalgOp op, Value result) {
+  return op.getBlock()->getTerminator()->getOperand(
+      cast<OpResult>(result).getResultNumber());
+}
+
+namespace {
+/// Bounds the search, so that asking about an activation deep in a model takes
+/// constant time. What lies beyond the bounds is computed at run time.
+class ConstantSearch {
+public:
+  bool visit(Value value) {
+    if (depth == kMaxDepth || --budget < 0 || !value.getDefiningOp())
+      return false;
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    if (!type || llvm::is_contained(type.getShape(), 0) ||
+        !isa<Float32Type, Float16Type, BFloat16Type>(type.getElementType()))
+      return false;
+    ++depth;
+    bool constant = visitProducer(value);
+    --depth;
+    return constant;
+  }
+
+  bool visitScalar(linalg::LinalgOp op, Value scalar) {
+    return canInterpret(scalar, [&](Value input) {
+      if (input.getParentBlock() != op.getBlock())
+        return false;
+      if (auto index = input.getDefiningOp<linalg::IndexOp>())
+        return ShapedType::isStatic(op.getStaticLoopRanges()[index.getDim()]);
+      OpOperand *operand = op.getMatchingOpOperand(cast<BlockArgument>(input));
+      if (op.isScalar(operand))
+        return evaluateScalar(operand->get()).has_value();
+      return op.getMatchingIndexingMap(operand).isProjectedPermutation(
+                 /*allowZeroInResults=*/true) &&
+             visit(operand->get());
+    });
+  }
+
+private:
+  bool visitProducer(Value value) {
+    Operation *producer = value.getDefiningOp();
+    return TypeSwitch<Operation *, bool>(producer)
+        .Case([&](arith::ConstantOp) {
+          return getConstantBytes(value).has_value();
+        })
+        .Case<PinOp, TransposeOp, tensor::CastOp>(
+            [&](auto) { return visit(producer->getOperand(0)); })
+        .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp>([&](auto op) {
+          return op.getSrcType().hasStaticShape() &&
+                 op.getResultType().hasStaticShape() && visit(op.getSrc());
+        })
+        .Case([&](tensor::ExtractSliceOp op) {
+          return op->getNumOperands() == 1 &&
+                 op.getSourceType().hasStaticShape() && visit(op.getSource());
+        })
+        .Case([&](AffineOp op) {
+          return llvm::all_of(op->getOperands(),
+                              [&](Value operand) { return visit(operand); });
+        })
+        .Case([&](linalg::LinalgOp op) {
+          return op.getNumReductionLoops() == 0 &&
+                 op.getIndexingMapMatchingResult(cast<OpResult>(value))
+                     .isPermutation() &&
+                 visitScalar(op, getYieldedScalar(op, value));
+        })
+        .Default(false);
+  }
+
+  static constexpr int kMaxDepth = 24;
+  int depth = 0;
+  int budget = 512;
+};
+} // namespace
+
+bool isConstant(Value value) { return ConstantSearch().visit(value); }
+
+bool isConstantInBody(linalg::LinalgOp op, Value scalar) {
+  return ConstantSearch().visitScalar(op, scalar);
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars and bodies
+//===----------------------------------------------------------------------===//
+
+std::optional<float> evaluateScalar(Value scalar) {
+  if (!isa<FloatType>(scalar.getType()) ||
+      !canInterpret(scalar, [](Value) { return false; }))
+    return std::nullopt;
+  return static_cast<float>(
+      interpret(scalar, 1, DenseMap<Value, Lanes>()).front());
+}
+
+std::optional<std::vector<float>> evaluateMap(MapOp op,
+                                              ArrayRef<float> inputs) {
+  Block &body = op.getBody().front();
+  Value argument = body.getArgument(0), result = body.back().getOperand(0);
+  if (!canInterpret(result, [&](Value input) { return input == argument; }))
+    return std::nullopt;
+  Lanes lanes = interpret(result, inputs.size(),
+                          {{argument, Lanes(inputs.begin(), inputs.end())}});
+  return std::vector<float>(lanes.begin(), lanes.end());
+}
+
+/// A block argument or loop index of `op`, with one axis per loop.
+static HostTensor evaluateBodyInput(linalg::LinalgOp op, Value input) {
+  Shape shape(op.getNumLoops(), 1), strides(op.getNumLoops());
+  if (auto index = input.getDefiningOp<linalg::IndexOp>()) {
+    shape[index.getDim()] = op.getStaticLoopRanges()[index.getDim()];
+    std::vector<float> values(shape[index.getDim()]);
+    std::iota(values.begin(), values.end(), 0.0f);
+    return {shape, std::move(values)};
+  }
+  OpOperand *operand = op.getMatchingOpOperand(cast<BlockArgument>(input));
+  if (op.isScalar(operand))
+    return {shape, {evaluateScalar(operand->get()).value_or(0)}};
+  HostTensor tensor = evaluate(operand->get());
+  for (auto [expr, size, stride] :
+       llvm::zip_equal(op.getMatchingIndexingMap(operand).getResults(),
+                       tensor.shape, broadcastStrides(tensor.shape))) {
+    if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
+      shape[loop.getPosition()] = size;
+      strides[loop.getPosition()] = stride;
+    }
+  }
+  return tensor.gather(shape, strides);
+}
+
+HostTensor evaluateInBody(linalg::LinalgOp op, Value scalar) {
+  SmallVector<Value> inputs = collectInputs(scalar);
+  if (llvm::is_contained(inputs, scalar))
+    return evaluateBodyInput(op, scalar);
+
+  SmallVector<HostTensor> tensors;
+  Shape shape(op.getNumLoops(), 1);
+  for (Value input : inputs)
+    shape = broadcastShapes(
+        shape, tensors.emplace_back(evaluateBodyInput(op, input)).shape);
+  for (HostTensor &tensor : tensors)
+    tensor = std::move(tensor).broadcastTo(shape);
+
+  // Work in chunks, so that the intermediate values stay in cache.
+  constexpr size_t kChunk = 4096;
+  std::vector<float> values(countElements(shape));
+  for (size_t first = 0; first < values.size(); first += kChunk) {
+    size_t count = std::min(kChunk, values.size() - first);
+    DenseMap<Value, Lanes> known;
+    for (auto [input, tensor] : llvm::zip_equal(inputs, tensors))
+      known[input].assign(&tensor.values[first], &tensor.values[first] + count);
+    llvm::copy(interpret(scalar, count, std::move(known)), &values[first]);
+  }
+  return {shape, std::move(values)};
+}
+
+//===----------------------------------------------------------------------===//
+// Tensors
+//===----------------------------------------------------------------------===//
+
+static HostTensor readFloats(Value value) {
+  ArrayRef<char> bytes = getConstantBytes(value).value_or(ArrayRef<char>());
+  auto type = cast<FloatType>(getElementTypeOrSelf(value));
+  HostTensor tensor{Shape(shapeOf(value)),
+                    std::vector<float>(bytes.size() * 8 / type.getWidth())};
+  if (type.isF32()) {
+    std::memcpy(tensor.values.data(), bytes.data(), bytes.size());
+  } else {
+    for (auto [index, element] : llvm::enumerate(tensor.values)) {
+      uint16_t bits = 0;
+      std::memcpy(&bits, &bytes[index * sizeof bits], sizeof bits);
+      element =
+          APFloat(type.getFloatSemantics(), APInt(16, bits)).convertToFloat();
+    }
+  }
+  if (tensor.isSplat())
+    tensor.shape.assign(tensor.shape.size(), 1);
+  return tensor;
+}
+
+static HostTensor evaluateCollapse(tensor::CollapseShapeOp op) {
+  HostTensor source = evaluate(op.getSrc());
+  Shape spread = source.shape, collapsed;
+  for (const ReassociationIndices &group : op.getReassociationIndices()) {
+    // A group that varies along any axis needs all of them in full.
+    bool varies =
+        llvm::any_of(group, [&](int64_t axis) { return spread[axis] != 1; });
+    collapsed.push_back(1);
+    for (int64_t axis : group) {
+      if (varies)
+        spread[axis] = shapeOf(op.getSrc())[axis];
+      collapsed.back() *= spread[axis];
+    }
+  }
+  return {collapsed, std::move(source).broadcastTo(spread).values};
+}
+
+static HostTensor evaluateExpand(tensor::ExpandShapeOp op) {
+  HostTensor tensor = evaluate(op.getSrc());
+  Shape shape(op.getResultType().getRank(), 1);
+  for (auto [size, group] :
+       llvm::zip_equal(tensor.shape, op.getReassociationIndices()))
+    for (int64_t axis : group)
+      shape[axis] = size == 1 ? 1 : op.getResultType().getDimSize(axis);
+  return {shape, std::move(tensor.values)};
+}
+
+static HostTensor evaluateSlice(tensor::ExtractSliceOp op) {
+  HostTensor source = evaluate(op.getSource());
+  Shape sourceStrides = broadcastStrides(source.shape);
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  Shape shape, strides;
+  for (auto [axis, stride] : llvm::enumerate(sourceStrides)) {
+    if (dropped[axis])
+      continue;
+    shape.push_back(stride == 0 ? 1 : op.getStaticSizes()[axis]);
+    strides.push_back(stride * op.getStaticStrides()[axis]);
+  }
+  return source.gather(shape, strides,
+                       linearize(op.getStaticOffsets(), sourceStrides));
+}
+
+HostTensor evaluate(Value value) {
+  Operation *producer = value.getDefiningOp();
+  return TypeSwitch<Operation *, HostTensor>(producer)
+      .Case([&](arith::ConstantOp) { return readFloats(value); })
+      .Case([](TransposeOp op) {
+        return evaluate(op.getInput()).transposed(op.getPermutation());
+      })
+      .Case([](AffineOp op) {
+        return evaluate(op.getInput()) * evaluate(op.getScale()) +
+               evaluate(op.getShift());
+      })
+      .Case<tensor::CollapseShapeOp>(evaluateCollapse)
+      .Case<tensor::ExpandShapeOp>(evaluateExpand)
+      .Case<tensor::ExtractSliceOp>(evaluateSlice)
+      .Case([&](linalg::LinalgOp op) {
+        AffineMap map = op.getIndexingMapMatchingResult(cast<OpResult>(value));
+        Shape loops;
+        for (unsigned axis = 0; axis < map.getNumResults(); ++axis)
+          loops.push_back(map.getDimPosition(axis));
+        HostTensor tensor = evaluateInBody(op, getYieldedScalar(op, value));
+        return map.isIdentity() ? std::move(tensor) : tensor.transposed(loops);
+      })
+      .Default([&](auto) { return evaluate(producer->getOperand(0)); });
+}
+
+} // namespace mlir::minmax

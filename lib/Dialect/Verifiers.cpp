@@ -1,0 +1,334 @@
+#include "minmax/Dialect/Arithmetic.h"
+#include "minmax/Dialect/Shapes.h"
+#include "minmax/Dialect/Stats.h"
+#include "minmax/Numerics/Uniform.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::minmax {
+
+//===----------------------------------------------------------------------===//
+// Element types
+//===----------------------------------------------------------------------===//
+
+namespace {
+enum class Element : uint8_t {
+  F32,
+  I8,
+  I32,
+  Q8,
+  Q8Channels,
+  Q32,
+  Q32Channels,
+  Other
+};
+using Signature = std::initializer_list<Element>;
+} // namespace
+
+static StringRef describe(Element element) {
+  constexpr StringLiteral kNames[] = {"f32",
+                                      "i8",
+                                      "i32",
+                                      "quant i8",
+                                      "per-channel quant i8",
+                                      "quant i32",
+                                      "per-channel quant i32",
+                                      "an unsupported quant type"};
+  return kNames[static_cast<size_t>(element)];
+}
+
+static Element classify(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  auto quantized = dyn_cast<quant::QuantizedType>(element);
+  if (!quantized)
+    return element.isF32()
+               ? Element::F32
+               : (element.isInteger(8) ? Element::I8 : Element::I32);
+  unsigned width = quantized.getStorageTypeIntegralWidth();
+  if (!quantized.isSigned() || !quantized.getExpressedType().isF32() ||
+      (width != 8 && width != 32))
+    return Element::Other;
+  if (auto channels = dyn_cast<quant::UniformQuantizedPerAxisType>(element)) {
+    if (llvm::any_of(channels.getZeroPoints(),
+                     [](int64_t z) { return z != 0; }))
+      return Element::Other;
+    return width == 8 ? Element::Q8Channels : Element::Q32Channels;
+  }
+  // Upstream lets through a NaN scale and a zero point out of range.
+  auto uniform = cast<quant::UniformQuantizedType>(element);
+  if (!std::isnormal(static_cast<float>(uniform.getScale())) ||
+      !llvm::isInt<8>(uniform.getZeroPoint()))
+    return Element::Other;
+  return width == 8 ? Element::Q8 : Element::Q32;
+}
+
+/// Checks the operands' and the result's elements against the legal forms.
+static LogicalResult verifyElements(Operation *op,
+                                    std::initializer_list<Signature> forms) {
+  SmallVector<Element> actual =
+      llvm::map_to_vector(op->getOperandTypes(), classify);
+  actual.push_back(classify(op->getResult(0).getType()));
+  if (llvm::any_of(forms,
+                   [&](Signature form) { return llvm::equal(form, actual); }))
+    return success();
+
+  InFlightDiagnostic error = op->emitOpError("expected elements ");
+  auto print = [&](ArrayRef<Element> form) {
+    error << "(";
+    llvm::interleaveComma(llvm::map_range(form.drop_back(), describe), error);
+    error << ") -> " << describe(form.back());
+  };
+  llvm::interleave(forms, print, [&] { error << " or "; });
+  error << ", but got ";
+  print(actual);
+  return error;
+}
+
+using E = Element;
+
+static LogicalResult verifyMovedElements(Operation *op) {
+  return verifyElements(op, {{E::F32, E::F32}, {E::Q8, E::Q8}, {E::I8, E::I8}});
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyShape(Operation *op, StringRef name, Value value,
+                                 ArrayRef<int64_t> expected) {
+  if (succeeded(verifyCompatibleShape(shapeOf(value), expected)))
+    return success();
+  return op->emitOpError("expected the ")
+         << name << " to be " << typeOf(value).clone(expected) << ", but got "
+         << value.getType();
+}
+
+static LogicalResult verifyRank(Operation *op, StringRef name, Value value,
+                                size_t expected) {
+  if (shapeOf(value).size() == expected)
+    return success();
+  return op->emitOpError("expected the ")
+         << name << " to have rank " << expected << ", but got "
+         << value.getType();
+}
+
+static LogicalResult verifyEntries(Operation *op, ArrayRef<StringRef> names,
+                                   size_t count, int64_t least) {
+  constexpr int64_t kMost = int64_t{1} << 31;
+  for (StringRef name : names) {
+    ArrayRef<int64_t> values = op->getAttrOfType<DenseI64ArrayAttr>(name);
+    if (values.size() != count || llvm::any_of(values, [&](int64_t value) {
+          return value < least || value > kMost;
+        }))
+      return op->emitOpError("expected '")
+             << name << "' to have " << count << " entries from " << least
+             << " to 2^31, but got [" << values << "]";
+  }
+  return success();
+}
+
+static LogicalResult verifyBroadcastsToResult(Operation *op, Value operand) {
+  Shape expected(shapeOf(op->getResult(0)));
+  if (failed(verifyRank(op, "operand", operand, expected.size())))
+    return failure();
+  for (auto [size, own] : llvm::zip_equal(expected, shapeOf(operand)))
+    size = own == 1 ? 1 : size;
+  return verifyShape(op, "operand", operand, expected);
+}
+
+LogicalResult verifyBroadcast(Operation *op) {
+  if (op->getNumOperands() == 0)
+    return op->emitOpError("expected at least one operand");
+  for (Value operand : op->getOperands())
+    if (failed(verifyBroadcastsToResult(op, operand)))
+      return failure();
+  return verifyShape(op, "result", op->getResult(0),
+                     getBroadcastShape(op->getOperands()));
+}
+
+/// Checks the first `axes` axes of the result against the op's window.
+static LogicalResult verifyWindow(Operation *op, size_t entries, size_t axes) {
+  if (failed(verifyEntries(op, {"strides", "dilations"}, entries, 1)) ||
+      failed(verifyEntries(op, {"low", "high"}, entries, 0)))
+    return failure();
+  Window window = getWindow(op);
+  for (size_t axis = 0; axis < axes; ++axis) {
+    int64_t most =
+        window[axis].countPositions(shapeOf(op->getOperand(0))[axis]);
+    int64_t size = shapeOf(op->getResult(0))[axis];
+    // As in linalg, the windows need not reach the end of the input.
+    if (ShapedType::isStatic(most) &&
+        (ShapedType::isDynamic(size) || size > most ||
+         (window[axis].isTrivial() && size != most)))
+      return op->emitOpError("expected axis ")
+             << axis << " of the result to have size " << most << ", but got "
+             << op->getResult(0).getType();
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+/// What a convolution and a linear layer have in common.
+static LogicalResult verifyLayer(Operation *op, size_t weightRank) {
+  Value weight = op->getOperand(1), result = op->getResult(0);
+  size_t rank = shapeOf(op->getOperand(0)).size();
+  if (failed(verifyElements(
+          op, {{E::F32, E::F32, E::F32, E::F32},
+               {E::Q8, E::Q8Channels, E::Q32Channels, E::Q8},
+               {E::Q8, E::Q8Channels, E::Q32Channels, E::Q32Channels},
+               {E::I8, E::I8, E::I32, E::I32}})) ||
+      failed(verifyRank(op, "weight", weight, weightRank)) ||
+      failed(verifyRank(op, "result", result, rank)))
+    return failure();
+  if (!typeOf(weight).hasStaticShape() || typeOf(weight).getNumElements() == 0)
+    return op->emitOpError("expected a weight of static, non-empty shape");
+  int64_t channels = shapeOf(weight).front();
+  if (rank == 0 || shapeOf(result).back() != channels)
+    return op->emitOpError("expected the result's last axis to have size ")
+           << channels << ", but got " << result.getType();
+  if (auto type = dyn_cast<quant::UniformQuantizedPerAxisType>(
+          getElementTypeOrSelf(weight));
+      type && (type.getQuantizedDimension() != 0 ||
+               static_cast<int64_t>(type.getScales().size()) != channels))
+    return op->emitOpError("expected ")
+           << channels << " weight scales, along axis 0";
+  return verifyShape(op, "bias", op->getOperand(2), channels);
+}
+
+LogicalResult ConvOp::verify() {
+  if (failed(verifyRank(*this, "input", getInput(), 4)) ||
+      failed(verifyLayer(*this, 4)) || failed(verifyWindow(*this, 2, 3)))
+    return failure();
+  int64_t channels = shapeOf(getInput())[3];
+  ArrayRef<int64_t> weight = shapeOf(getWeight());
+  if (channels <= 0 || channels % weight[3] != 0 ||
+      weight[0] % getGroupCount(*this) != 0)
+    return emitOpError("expected the channels of ")
+           << getInput().getType() << " and " << getWeight().getType()
+           << " to divide into equal groups";
+  return success();
+}
+
+LogicalResult LinearOp::verify() {
+  if (failed(verifyLayer(*this, 2)))
+    return failure();
+  Shape input(getType().getShape());
+  input.back() = shapeOf(getWeight())[1];
+  return verifyShape(*this, "input", getInput(), input);
+}
+
+LogicalResult MatmulOp::verify() {
+  size_t rank = std::max<size_t>(getType().getRank(), 2);
+  if (failed(verifyElements(*this, {{E::F32, E::F32, E::F32},
+                                    {E::Q8, E::Q8, E::Q8},
+                                    {E::Q8, E::Q8, E::Q32},
+                                    {E::I8, E::I8, E::I32}})) ||
+      failed(verifyRank(*this, "result", getResult(), rank)) ||
+      failed(verifyRank(*this, "lhs", getLhs(), rank)))
+    return failure();
+  Shape lhs(getType().getShape()), rhs = lhs;
+  lhs[rank - 1] = rhs[rank - 2] = shapeOf(getLhs()).back();
+  return success(succeeded(verifyShape(*this, "lhs", getLhs(), lhs)) &&
+                 succeeded(verifyShape(*this, "rhs", getRhs(), rhs)));
+}
+
+static LogicalResult verifyPool(Operation *op) {
+  size_t rank = shapeOf(op->getOperand(0)).size();
+  return success(succeeded(verifyRank(op, "result", op->getResult(0), rank)) &&
+                 succeeded(verifyEntries(op, {"window"}, rank, 0)) &&
+                 succeeded(verifyWindow(op, rank, rank)));
+}
+
+LogicalResult MaxPoolOp::verify() {
+  return success(succeeded(verifyMovedElements(*this)) &&
+                 succeeded(verifyPool(*this)));
+}
+
+LogicalResult SumPoolOp::verify() {
+  if (getFactor() && failed(verifyBroadcastsToResult(*this, getFactor())))
+    return failure();
+  return success(succeeded(verifyElements(*this, {{E::F32, E::F32},
+                                                  {E::F32, E::F32, E::F32},
+                                                  {E::Q8, E::Q8},
+                                                  {E::Q8, E::F32, E::Q8},
+                                                  {E::I8, E::I32}})) &&
+                 succeeded(verifyPool(*this)));
+}
+
+LogicalResult AffineOp::verify() {
+  return verifyElements(*this, {{E::F32, E::F32, E::F32, E::F32},
+                                {E::Q8, E::F32, E::F32, E::Q8},
+                                {E::I8, E::I32, E::I32, E::I32}});
+}
+
+static LogicalResult verifyBinary(Operation *op) {
+  return verifyElements(op, {{E::F32, E::F32, E::F32},
+                             {E::Q8, E::Q8, E::Q8},
+                             {E::I32, E::I32, E::I32}});
+}
+LogicalResult AddOp::verify() { return verifyBinary(*this); }
+LogicalResult SubOp::verify() { return verifyBinary(*this); }
+LogicalResult MulOp::verify() { return verifyBinary(*this); }
+
+LogicalResult ClampOp::verify() {
+  if (!(getMin() <= getMax()))
+    return emitOpError("expected min <= max, but got ")
+           << getMinAttr() << " and " << getMaxAttr();
+  return verifyMovedElements(*this);
+}
+
+LogicalResult MapOp::verify() {
+  Block &body = getBody().front();
+  auto isF32 = [](Type type) { return classify(type) == E::F32; };
+  if (body.getNumArguments() != getNumOperands() ||
+      !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<Float32Type>))
+    return emitOpError("expected the body to take one f32 per input");
+  if (body.empty() || !isa<YieldOp>(body.back()))
+    return emitOpError("expected the body to end in minmax.yield");
+  for (Operation &op : body.without_terminator())
+    if (!isScalarOp(&op))
+      return op.emitOpError("cannot stand in a minmax.map; expected a scalar "
+                            "op of the arith or math dialect");
+  if (isF32(getType()) && llvm::all_of(getOperandTypes(), isF32))
+    return success();
+  return verifyElements(*this, {{E::Q8, E::Q8}});
+}
+
+LogicalResult RequantizeOp::verify() {
+  return verifyElements(*this, {{E::Q8, E::Q8}});
+}
+
+LogicalResult PinOp::verify() {
+  if (!getMinAttr() && !getMaxAttr())
+    return success();
+  if (!getMinAttr() || !getMaxAttr() || !getRange(*this).isFinite())
+    return emitOpError("expected finite min <= max, or neither");
+  return success();
+}
+
+LogicalResult TransposeOp::verify() {
+  ArrayRef<int64_t> input = shapeOf(getInput());
+  if (getPermutation().size() != input.size() ||
+      !isPermutationVector(getPermutation()))
+    return emitOpError("expected a permutation of ")
+           << input.size() << " axes, but got [" << getPermutation() << "]";
+  return success(
+      succeeded(verifyMovedElements(*this)) &&
+      succeeded(verifyShape(*this, "result", getResult(),
+                            applyPermutation(input, getPermutation()))));
+}
+
+LogicalResult PadOp::verify() {
+  Shape shape(shapeOf(getInput()));
+  if (failed(verifyMovedElements(*this)) ||
+      failed(verifyEntries(*this, {"low", "high"}, shape.size(), 0)))
+    return failure();
+  for (auto [size, low, high] : llvm::zip_equal(shape, getLow(), getHigh()))
+    size += ShapedType::isDynamic(size) ? 0 : low + high;
+  return verifyShape(*this, "result", getResult(), shape);
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,98 @@
+#include "minmax/Execution/Files.h"
+
+#include "minmax/Dialect/Constants.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/VirtualOutputBackends.h"
+#include "llvm/Support/WithColor.h"
+
+namespace mlir::minmax {
+
+InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path) {
+  return emitError(UnknownLoc::get(context)) << path << ": ";
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readModuleFile(StringRef path) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  // Windows editors and shells add byte-order marks, which MLIR's lexer
+  // refuses.
+  StringRef text = (*file)->getBuffer();
+  std::string decoded;
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}) &&
+      llvm::convertUTF16ToUTF8String(ArrayRef<char>(text.data(), text.size()),
+                                     decoded))
+    text = decoded;
+  else if (!text.consume_front("\xEF\xBB\xBF"))
+    return std::move(*file);
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              (*file)->getBufferIdentifier());
+}
+
+OwningOpRef<ModuleOp>
+loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
+           MLIRContext *context) {
+  auto file = readModuleFile(path);
+  if (!file) {
+    emitError(UnknownLoc::get(context)) << llvm::toString(file.takeError());
+    return {};
+  }
+  sources->AddNewSourceBuffer(std::move(*file), SMLoc());
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  if (!module || failed(verifyResources(*module)))
+    return {};
+  return module;
+}
+
+/// Whether the module came with locations, rather than got them from the
+/// parser.
+static bool hasOwnLocations(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        return isa<FileLineColRange, UnknownLoc>(op->getLoc())
+                   ? WalkResult::advance()
+                   : WalkResult::interrupt();
+      })
+      .wasInterrupted();
+}
+
+LogicalResult saveModule(ModuleOp module, StringRef path) {
+  return writeFile(path, [&](raw_ostream &os) {
+    if (path.ends_with(".mlirbc"))
+      return writeBytecodeToFile(module, os);
+    module.print(os,
+                 OpPrintingFlags().enableDebugInfo(hasOwnLocations(module)));
+    os << "\n";
+    return success();
+  });
+}
+
+LogicalResult writeFile(StringRef path,
+                        function_ref<LogicalResult(raw_ostream &)> write) {
+  auto report = [&](llvm::Error error) {
+    if (!error)
+      return success();
+    llvm::WithColor::error()
+        << "cannot write " << llvm::toString(std::move(error)) << "\n";
+    return failure();
+  };
+  // Renaming over a symbolic link would replace the link, not the file.
+  SmallString<128> target;
+  if (path == "-" || llvm::sys::fs::real_path(path, target))
+    target = path;
+  auto file = llvm::vfs::OnDiskOutputBackend().createFile(
+      target, llvm::vfs::OutputConfig().setNoImplyCreateDirectories());
+  if (!file)
+    return report(file.takeError());
+  if (succeeded(write(file->getOS())))
+    return report(file->keep());
+  (void)report(file->discard());
+  return failure();
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,233 @@
+#include "minmax/Execution/Model.h"
+
+#include "minmax/Dialect/Shapes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::minmax {
+
+//===----------------------------------------------------------------------===//
+// The entry
+//===----------------------------------------------------------------------===//
+
+static FunctionType getSignature(FunctionOpInterface function) {
+  auto kept = function->getAttrOfType<TypeAttr>(kSignatureAttrName);
+  return dyn_cast<FunctionType>(kept ? kept.getValue()
+                                     : function.getFunctionType());
+}
+
+static bool isPlainTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && !tensor.getEncoding() &&
+         tensor.getElementType().isIntOrIndexOrFloat() &&
+         llvm::is_contained({1, 2, 4, 8},
+                            getByteWidth(tensor.getElementType()));
+}
+
+FailureOr<Entry> Entry::find(ModuleOp module, StringRef name) {
+  SmallVector<FunctionOpInterface> all, matches;
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    // The C wrapper of a lowered function has a copy of its attributes.
+    if (function.isExternal() || !getSignature(function) ||
+        function.getName().starts_with("_mlir_ciface_"))
+      continue;
+    all.push_back(function);
+    if (name.empty() ? function.isPublic() : function.getName() == name)
+      matches.push_back(function);
+  }
+  if (matches.size() != 1) {
+    InFlightDiagnostic error = emitError(module.getLoc());
+    if (name.empty())
+      error << "expected one public function, or --function to choose one";
+    else
+      error << "found no function '" << name << "'";
+    error << "; the module has " << (all.empty() ? "none" : "");
+    llvm::interleaveComma(
+        all, error, [&](auto function) { error << "@" << function.getName(); });
+    return error;
+  }
+  FunctionType type = getSignature(matches.front());
+  if (!llvm::all_of(type.getInputs(), isPlainTensor) ||
+      !llvm::all_of(type.getResults(), isPlainTensor))
+    return emitError(matches.front().getLoc())
+           << "expected a function of ranked tensors of floats or integers, "
+              "but got "
+           << type;
+  return Entry{matches.front().getName().str(), type, matches.front().getLoc()};
+}
+
+//===----------------------------------------------------------------------===//
+// Compiling
+//===----------------------------------------------------------------------===//
+
+static LogicalResult lower(ModuleOp module, const Entry &entry,
+                           const CpuOptions &options) {
+  if (module.lookupSymbol<LLVM::LLVMFuncOp>(entry.name))
+    return success();
+  for (auto function : module.getOps<FunctionOpInterface>())
+    function.setVisibility(function.getName() == entry.name
+                               ? SymbolTable::Visibility::Public
+                               : SymbolTable::Visibility::Private);
+  PassManager pm(module.getContext());
+  pm.addPass(createSymbolDCEPass());
+  // The float ops of a quantized model must round as they do on other targets.
+  bool isQuantized =
+      module
+          .walk([](Operation *op) {
+            bool found =
+                isa_and_present<MinMaxDialect>(op->getDialect()) ||
+                llvm::any_of(op->getResultTypes(), [](Type type) {
+                  return isa<TensorType>(type) &&
+                         getElementTypeOrSelf(type).isSignlessInteger(8);
+                });
+            return found ? WalkResult::interrupt() : WalkResult::advance();
+          })
+          .wasInterrupted();
+  if (options.tuned && !isQuantized)
+    buildRaisePipeline(pm);
+  buildCpuPipeline(pm, options);
+  return pm.run(module);
+}
+
+/// Stands in for `abort`, which a failed `cf.assert` calls after its message.
+[[noreturn]] static void exitOnAssert() {
+  std::fflush(stdout);
+  llvm::errs() << "error: an assertion in the model failed on this input\n";
+  std::_Exit(EXIT_FAILURE);
+}
+
+static llvm::Expected<std::unique_ptr<ExecutionEngine>>
+createEngine(ModuleOp module) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  MLIRContext &context = *module.getContext();
+  registerBuiltinDialectTranslation(context);
+  registerLLVMDialectTranslation(context);
+  registerOpenMPDialectTranslation(context);
+
+  bool usesThreads = module
+                         .walk([](Operation *op) {
+                           return op->getName().getDialectNamespace() == "omp"
+                                      ? WalkResult::interrupt()
+                                      : WalkResult::advance();
+                         })
+                         .wasInterrupted();
+  std::string message;
+  if (usesThreads && llvm::sys::DynamicLibrary::LoadLibraryPermanently(
+                         MINMAX_OPENMP_LIBRARY, &message))
+    return llvm::createStringError("threads need LLVM's OpenMP runtime: " +
+                                   message);
+
+  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  auto machine = host->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+  auto optimize = makeOptimizingTransformer(/*optLevel=*/2, /*sizeLevel=*/0,
+                                            machine->get());
+  ExecutionEngineOptions options;
+  options.transformer = optimize;
+  options.enableGDBNotificationListener = false;
+  options.enablePerfNotificationListener = false;
+  return ExecutionEngine::create(module, options, std::move(*machine));
+}
+
+FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
+                                const CpuOptions &options,
+                                Callbacks callbacks) {
+  if (failed(lower(module, entry, options)))
+    return failure();
+  auto report = [&](llvm::Error error) {
+    return emitError(entry.loc)
+           << "cannot compile the model: " << llvm::toString(std::move(error));
+  };
+  auto engine = createEngine(module);
+  if (!engine)
+    return report(engine.takeError());
+  (*engine)->registerSymbols([&](llvm::orc::MangleAndInterner mangle) {
+    llvm::orc::SymbolMap symbols;
+    auto define = [&](StringRef name, auto *address) {
+      symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(address),
+                               llvm::JITSymbolFlags::Exported};
+    };
+    define("abort", exitOnAssert);
+    for (auto [name, address] : callbacks)
+      define(name, address);
+    return symbols;
+  });
+  auto function = (*engine)->lookupPacked("_mlir_ciface_" + entry.name);
+  if (!function)
+    return report(function.takeError());
+
+  Model model;
+  model.type = entry.type;
+  model.engine = std::move(*engine);
+  model.function = *function;
+  return model;
+}
+
+//===----------------------------------------------------------------------===//
+// Calling
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The words of a memref descriptor. The sizes follow, then the strides.
+enum DescriptorWord : uint8_t { Allocation, Data, Offset, Sizes };
+using Words = SmallVector<intptr_t, 16>;
+} // namespace
+
+static Words describe(const Tensor &tensor) {
+  auto data = reinterpret_cast<intptr_t>(tensor.bytes.data());
+  Words words{data, data, 0};
+  llvm::append_range(words, tensor.shape);
+  for (size_t axis = 0; axis < tensor.shape.size(); ++axis)
+    words.push_back(countElements(ArrayRef(tensor.shape).drop_front(axis + 1)));
+  return words;
+}
+
+SmallVector<Tensor> Model::call(ArrayRef<Tensor> arguments) const {
+  Words returned;
+  for (Type result : type.getResults())
+    returned.append(Sizes + 2 * cast<ShapedType>(result).getRank(), 0);
+  SmallVector<Words> descriptors = llvm::map_to_vector(arguments, describe);
+  SmallVector<void *> pointers;
+  if (!returned.empty())
+    pointers.push_back(returned.data());
+  for (Words &words : descriptors)
+    pointers.push_back(words.data());
+  SmallVector<void *> packed;
+  for (void *&pointer : pointers)
+    packed.push_back(static_cast<void *>(&pointer));
+  function(packed.data());
+
+  SmallVector<Tensor> results;
+  SetVector<void *> allocations;
+  ArrayRef<intptr_t> words = returned;
+  for (Type result : type.getResults()) {
+    Type element = getElementTypeOrSelf(result);
+    size_t rank = cast<ShapedType>(result).getRank(),
+           width = getByteWidth(element);
+    Shape shape(words.slice(Sizes, rank));
+    const char *data =
+        llvm::bit_cast<char *>(words[Data]) + words[Offset] * width;
+    results.push_back(
+        {element, shape, {data, data + countElements(shape) * width}});
+    allocations.insert(llvm::bit_cast<void *>(words[Allocation]));
+    words = words.drop_front(Sizes + 2 * rank);
+  }
+  for (void *allocation : allocations)
+    std::free(allocation);
+  return results;
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,184 @@
+#include "minmax/Execution/Samples.h"
+
+#include "minmax/Execution/Files.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace mlir::minmax {
+
+/// `path`, or the .npy files in it, with 2.npy before 10.npy.
+static FailureOr<SmallVector<std::string>> listFiles(StringRef path,
+                                                     MLIRContext *context) {
+  namespace fs = llvm::sys::fs;
+  if (!fs::is_directory(path))
+    return SmallVector<std::string>{path.str()};
+  SmallVector<std::string> files;
+  std::error_code code;
+  for (fs::directory_iterator entry(path, code), end; entry != end && !code;
+       entry.increment(code)) {
+    StringRef name = llvm::sys::path::filename(entry->path());
+    if (name.ends_with_insensitive(".npy") && !name.starts_with("."))
+      files.push_back(entry->path());
+  }
+  if (code || files.empty())
+    return emitFileError(context, path)
+           << (code ? code.message()
+                    : "expected .npy files in this folder, but it has none");
+  llvm::sort(files, [](StringRef lhs, StringRef rhs) {
+    return lhs.compare_numeric(rhs) < 0;
+  });
+  return files;
+}
+
+FailureOr<Samples> Samples::open(ArrayRef<std::string> paths, FunctionType type,
+                                 Location function, int64_t dynamicBatch) {
+  MLIRContext *context = type.getContext();
+  if (paths.size() != type.getNumInputs())
+    return emitError(function)
+           << "expected " << type.getNumInputs()
+           << " --input, one per argument, but got " << paths.size();
+  std::vector<Part> parts(paths.empty() ? 1 : 0);
+  for (const std::string &path : paths) {
+    FailureOr<SmallVector<std::string>> names = listFiles(path, context);
+    if (failed(names))
+      return failure();
+    if (!parts.empty() && parts.size() != names->size())
+      return emitFileError(context, path)
+             << "expected " << parts.size() << " files, as in " << paths.front()
+             << ", but found " << names->size();
+    parts.resize(names->size());
+    for (auto [part, name] : llvm::zip_equal(parts, *names)) {
+      FailureOr<NpyFile> file = NpyFile::open(name, context);
+      if (failed(file))
+        return failure();
+      part.files.push_back(std::move(*file));
+    }
+  }
+  Samples samples;
+  samples.type = type;
+  for (Part &part : parts)
+    if (failed(samples.addPart(std::move(part), dynamicBatch)))
+      return failure();
+  return samples;
+}
+
+/// Whether `file` has one more axis than `argument`, along which whole
+/// arguments are stacked. Otherwise its first axis must join that of the
+/// argument.
+static FailureOr<bool> matchShape(const NpyFile &file,
+                                  RankedTensorType argument, size_t index) {
+  RankedTensorType found = file.getType();
+  ArrayRef<int64_t> shape = found.getShape(), wanted = argument.getShape();
+  bool isStacked = shape.size() == wanted.size() + 1;
+  bool fits = isStacked
+                  ? succeeded(verifyCompatibleShape(shape.drop_front(), wanted))
+                  : shape.size() == wanted.size() &&
+                        (shape.empty() ||
+                         succeeded(verifyCompatibleShape(shape.drop_front(),
+                                                         wanted.drop_front())));
+  if (fits && found.getNumElements() != 0 &&
+      isa<FloatType>(found.getElementType()) ==
+          isa<FloatType>(argument.getElementType()))
+    return isStacked;
+  return emitFileError(found.getContext(), file.getPath())
+         << "expected " << argument << " for argument " << index
+         << ", or several joined along the first axis, but the file holds "
+         << found;
+}
+
+LogicalResult Samples::addPart(Part part, int64_t dynamicBatch) {
+  // Arguments may have batches of different sizes, but need as many of them.
+  int64_t batches = 1;
+  for (auto [index, file] : llvm::enumerate(part.files)) {
+    auto argument = cast<RankedTensorType>(type.getInput(index));
+    FailureOr<bool> isStacked = matchShape(file, argument, index);
+    if (failed(isStacked))
+      return failure();
+    Cut cut{*isStacked,
+            file.getType().getRank() == 0 ? 1 : file.getType().getDimSize(0),
+            1};
+    if (!cut.isStacked && argument.getRank() != 0)
+      cut.batchSize = argument.getDimSize(0);
+    part.cuts.push_back(cut);
+  }
+  auto isDynamic = [](const Cut &cut) {
+    return ShapedType::isDynamic(cut.batchSize);
+  };
+  // Only a first axis that all arguments have in common can be one of samples.
+  bool canSplit =
+      dynamicBatch > 0 && llvm::all_of(part.cuts, [&](const Cut &cut) {
+        return isDynamic(cut) && cut.samples == part.cuts.front().samples;
+      });
+  for (Cut &cut : part.cuts) {
+    if (isDynamic(cut))
+      cut.batchSize =
+          canSplit ? std::min(dynamicBatch, cut.samples) : cut.samples;
+    batches =
+        std::max(batches, llvm::divideCeilSigned(cut.samples, cut.batchSize));
+  }
+
+  // An argument given once, such as a weight, serves every batch.
+  const Cut *first = nullptr;
+  for (auto [index, file, cut] : llvm::enumerate(part.files, part.cuts)) {
+    if (cut.samples == cut.batchSize)
+      continue;
+    first = first ? first : &cut;
+    if (llvm::divideCeilSigned(cut.samples, cut.batchSize) != batches ||
+        (cut.samples % cut.batchSize != 0 && cut.samples != first->samples))
+      return emitFileError(type.getContext(), file.getPath())
+             << "expected as many samples as the other inputs have (" << batches
+             << " batches of " << cut.batchSize << "), but found "
+             << cut.samples;
+    if (cut.samples < cut.batchSize)
+      return emitFileError(type.getContext(), file.getPath())
+             << "expected " << type.getInput(index) << " for argument " << index
+             << ", or more samples, but the file holds " << file.getType();
+  }
+  batchesBefore.push_back(batchesBefore.back() + batches);
+  parts.push_back(std::move(part));
+  return success();
+}
+
+FailureOr<Batch> Samples::read(int64_t number) const {
+  size_t index =
+      llvm::upper_bound(batchesBefore, number) - batchesBefore.begin() - 1;
+  Batch batch;
+  for (auto [file, cut, argumentType] : llvm::zip_equal(
+           parts[index].files, parts[index].cuts, type.getInputs())) {
+    auto argument = cast<RankedTensorType>(argumentType);
+    int64_t first = cut.samples == cut.batchSize
+                        ? 0
+                        : (number - batchesBefore[index]) * cut.batchSize;
+    int64_t real = std::min(cut.batchSize, cut.samples - first);
+    int64_t perSample = file.getType().getNumElements() / cut.samples;
+    FailureOr<Tensor> stored = file.read(first * perSample, real * perSample);
+    if (failed(stored))
+      return failure();
+    std::optional<Tensor> tensor =
+        convertElements(std::move(*stored), argument.getElementType());
+    if (!tensor)
+      return emitFileError(type.getContext(), file.getPath())
+             << "expected values that fit " << argument.getElementType();
+
+    tensor->shape =
+        Shape(file.getType().getShape().drop_front(cut.isStacked ? 1 : 0));
+    if (!cut.isStacked && argument.getRank() != 0)
+      tensor->shape.front() = argument.isDynamicDim(0) ? real : cut.batchSize;
+    if (real < cut.batchSize && !argument.isDynamicDim(0)) {
+      std::vector<char> last(tensor->bytes.end() -
+                                 static_cast<int64_t>(tensor->bytes.size()) /
+                                     real,
+                             tensor->bytes.end());
+      for (int64_t copy = real; copy < cut.batchSize; ++copy)
+        llvm::append_range(tensor->bytes, last);
+      batch.size = cut.batchSize;
+      batch.real = real;
+    }
+    batch.arguments.push_back(std::move(*tensor));
+  }
+  return batch;
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,83 @@
+#include "Raise.h"
+
+#include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_RAISEPASS
+#include "minmax/Passes.h.inc"
+
+Value addInit(ImplicitLocOpBuilder &b, Value sum, Value init) {
+  if (!isConstant(init))
+    return createPointwise<AddOp>(b, sum, init);
+  HostTensor shift = evaluate(init);
+  if (llvm::all_of(shift.values, [](float value) { return value == 0; }))
+    return sum;
+  return createAffine(b, sum, HostTensor::splat(1, shift.shape.size()), shift);
+}
+
+static Value raisePad(ImplicitLocOpBuilder &b, tensor::PadOp op) {
+  Value padding = op.getConstantPaddingValue();
+  std::optional<float> value = padding ? evaluateScalar(padding) : std::nullopt;
+  auto isNegative = [](int64_t amount) { return amount < 0; };
+  // Dynamic amounts are stored as a negative marker.
+  if (!value || llvm::any_of(op.getStaticLow(), isNegative) ||
+      llvm::any_of(op.getStaticHigh(), isNegative))
+    return {};
+  return PadOp::create(b, op.getType(), op.getSource(), op.getStaticLow(),
+                       op.getStaticHigh(), APFloat(*value));
+}
+
+static Value raiseLinalg(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {
+  bool onlyFirstResultIsUsed = llvm::all_of(
+      op->getResults().drop_front(), [](Value v) { return v.use_empty(); });
+  if (!op.hasPureTensorSemantics() || !onlyFirstResultIsUsed ||
+      !isMemoryEffectFree(op) ||
+      llvm::is_contained(op.getStaticLoopRanges(), 0))
+    return {};
+  std::optional<Operand> output = describeOperand(op, *op.getDpsInitOperand(0));
+  if (!output || output->slides())
+    return {};
+  for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray()))
+    if (output->uses(static_cast<int64_t>(loop)) !=
+        (iterator == utils::IteratorType::parallel))
+      return {};
+
+  if (Value product = raiseContraction(b, op, *output))
+    return product;
+  if (op.isAllParallelLoops())
+    return raiseElementwise(b, op, *output);
+  return raiseReduction(b, op, *output);
+}
+
+static Value raise(ImplicitLocOpBuilder &b, Operation *op) {
+  Value result = op->getResult(0);
+  if (!isF32Tensor(result) || typeOf(result).getEncoding())
+    return {};
+  if (isConstant(result))
+    return isa<PinOp>(op) ? op->getOperand(0) : Value();
+  Value raised;
+  if (auto pad = dyn_cast<tensor::PadOp>(op))
+    raised = raisePad(b, pad);
+  else if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    raised = raiseLinalg(b, structured);
+  return raised ? b.createOrFold<tensor::CastOp>(result.getType(), raised)
+                : Value();
+}
+
+namespace {
+struct Raise : impl::RaisePassBase<Raise> {
+  void runOnOperation() override {
+    rewriteInOrder(getOperation(), raise);
+    resolveSizes(getOperation());
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace
+
+} // namespace mlir::minmax

@@ -1,0 +1,171 @@
+#include "Raise.h"
+
+#include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Evaluator.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::minmax {
+namespace {
+
+using Loops = SmallVector<int64_t, 2>;
+
+/// The loops of `output += lhs * rhs`, sorted by which operands they index.
+struct Contraction {
+  Operand lhs, rhs, output;
+  Loops shared{}, lhsOnly{}, rhsOnly{}, reduced{};
+  /// The axes of `lhs` along which `rhs` slides.
+  SmallVector<Access> windows{};
+
+  /// Fails if some loop fits no kind.
+  bool sortLoops(unsigned loopCount);
+};
+
+bool Contraction::sortLoops(unsigned loopCount) {
+  if (rhs.slides())
+    return false;
+  for (const Access &axis : lhs.axes) {
+    int64_t loop = axis.loop();
+    if (axis.reduction != kNoLoop && !rhs.uses(axis.reduction))
+      return false;
+    if (axis.slides()) {
+      if (axis.parallel == kNoLoop || rhs.uses(axis.parallel))
+        return false;
+      windows.push_back(axis);
+    } else if (axis.reduction != kNoLoop) {
+      reduced.push_back(loop);
+    } else if (loop != kNoLoop) {
+      (rhs.uses(loop) ? shared : lhsOnly).push_back(loop);
+    }
+  }
+  for (const Access &axis : output.axes)
+    if (axis.loop() != kNoLoop && !lhs.uses(axis.loop()))
+      rhsOnly.push_back(axis.loop());
+  return llvm::all_of(llvm::seq<int64_t>(loopCount), [&](int64_t loop) {
+    return lhs.uses(loop) || (rhs.uses(loop) && output.uses(loop));
+  });
+}
+
+} // namespace
+
+static Loops join(Loops outer, const Loops &inner) {
+  llvm::append_range(outer, inner);
+  return outer;
+}
+
+static Groups oneAxisEach(const Loops &loops) {
+  return llvm::map_to_vector(loops, [](int64_t loop) { return Loops{loop}; });
+}
+
+static RankedTensorType getResultType(const Contraction &c,
+                                      const Groups &groups) {
+  return typeOf(c.output.value).clone(getGroupedShape(c.output, groups));
+}
+
+static Value createZeroBias(ImplicitLocOpBuilder &b, Value weight) {
+  auto type = typeOf(weight).clone(shapeOf(weight).take_front());
+  return arith::ConstantOp::create(b, b.getZeroAttr(type));
+}
+
+static Value raiseConvolution(ImplicitLocOpBuilder &b, Contraction c) {
+  if (c.windows.size() > 2 || !typeOf(c.rhs.value).hasStaticShape())
+    return {};
+  if (c.windows.size() == 1)
+    c.windows.insert(c.windows.begin(), Access{});
+  auto only = [](int64_t loop) {
+    return loop == kNoLoop ? Loops{} : Loops{loop};
+  };
+  const Access &y = c.windows[0], &x = c.windows[1];
+  Loops filters = join(c.shared, c.rhsOnly);
+  Groups input{c.lhsOnly, only(y.parallel), only(x.parallel),
+               join(c.shared, c.reduced)};
+  Groups output{c.lhsOnly, only(y.parallel), only(x.parallel), filters};
+  RankedTensorType type = getResultType(c, output);
+  Shape inputShape = getGroupedShape(c.lhs, input);
+  if (ShapedType::isDynamic(inputShape[3]) || type.isDynamicDim(3) ||
+      (type.isDynamicDim(0) != ShapedType::isDynamic(inputShape[0])))
+    return {};
+
+  Value weight = regroup(
+      b, c.rhs, {filters, only(y.reduction), only(x.reduction), c.reduced});
+  Shape noPadding{0, 0};
+  Value conv =
+      ConvOp::create(b, type, regroup(b, c.lhs, input), weight,
+                     createZeroBias(b, weight), Shape{y.stride, x.stride},
+                     Shape{y.dilation, x.dilation}, noPadding, noPadding);
+  return ungroup(b, conv, output, c.output);
+}
+
+static Value raiseLinear(ImplicitLocOpBuilder &b, const Contraction &c) {
+  Groups input = oneAxisEach(c.lhsOnly), output = input;
+  input.push_back(c.reduced);
+  output.push_back(c.rhsOnly);
+  Value weight = regroup(b, c.rhs, {c.rhsOnly, c.reduced});
+  Shape shape = getGroupedShape(c.output, output);
+  if (!typeOf(weight).hasStaticShape() || shape.back() != shapeOf(weight)[0])
+    return {};
+  Value linear =
+      LinearOp::create(b, getResultType(c, output), regroup(b, c.lhs, input),
+                       weight, createZeroBias(b, weight));
+  return ungroup(b, linear, output, c.output);
+}
+
+static Value raiseMatmul(ImplicitLocOpBuilder &b, const Contraction &c) {
+  auto batched = [&](const Loops &rows, const Loops &columns) {
+    Groups groups = oneAxisEach(c.shared);
+    groups.append({rows, columns});
+    return groups;
+  };
+  Groups output = batched(c.lhsOnly, c.rhsOnly);
+  Value lhs = regroup(b, c.lhs, batched(c.lhsOnly, c.reduced));
+  Value rhs = regroup(b, c.rhs, batched(c.reduced, c.rhsOnly));
+  return ungroup(b, MatmulOp::create(b, getResultType(c, output), lhs, rhs),
+                 output, c.output);
+}
+
+static bool isMultiplyAdd(linalg::LinalgOp op) {
+  return op.getNumDpsInputs() == 2 && op.getNumDpsInits() == 1 &&
+         llvm::all_of(op->getOperands(), isF32Tensor) &&
+         op.getBlock()->getOperations().size() == 3 &&
+         linalg::detail::isContractionBody(
+             *op.getBlock(), [](Operation *multiply, Operation *add) {
+               return isa<arith::MulFOp>(multiply) && isa<arith::AddFOp>(add);
+             });
+}
+
+/// Front ends give a weight a batch axis, to fit a batched matmul.
+static Operand withoutBatch(Operand weight, const Operand &input) {
+  weight = lookThroughBroadcasts(weight);
+  for (auto [axis, size] : llvm::zip_equal(weight.axes, shapeOf(weight.value)))
+    if (size == 1 && axis.parallel != kNoLoop && input.uses(axis.parallel))
+      axis = {};
+  return weight;
+}
+
+Value raiseContraction(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
+                       const Operand &output) {
+  if (!isMultiplyAdd(op) || op.isAllParallelLoops())
+    return {};
+  std::optional<Operand> lhs = describeOperand(op, op->getOpOperand(0));
+  std::optional<Operand> rhs = describeOperand(op, op->getOpOperand(1));
+  if (!lhs || !rhs)
+    return {};
+  if (rhs->slides() || (!lhs->slides() && isConstant(lhs->value)))
+    std::swap(lhs, rhs);
+
+  Value product;
+  Contraction plain{*lhs, *rhs, output};
+  Contraction layer{*lhs, withoutBatch(*rhs, *lhs), output};
+  if (!plain.sortLoops(op.getNumLoops()))
+    return {};
+  if (!plain.windows.empty())
+    product = raiseConvolution(b, plain);
+  else if (isConstant(layer.rhs.value) && layer.sortLoops(op.getNumLoops()) &&
+           layer.shared.empty())
+    product = raiseLinear(b, layer);
+  else
+    product = raiseMatmul(b, plain);
+  return product ? addInit(b, product, output.value) : Value();
+}
+
+} // namespace mlir::minmax

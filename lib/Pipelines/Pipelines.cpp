@@ -1,0 +1,101 @@
+#include "minmax/Pipelines/Pipelines.h"
+
+#include "minmax/Passes.h"
+
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Func/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_REGISTRATION
+#include "minmax/Passes.h.inc"
+
+void buildRaisePipeline(OpPassManager &pm) {
+  pm.addPass(createRaisePass());
+  pm.addPass(createSimplifyPass());
+}
+
+static void addBufferization(OpPassManager &pm) {
+  using namespace bufferization;
+  pm.addPass(createConvertElementwiseToLinalgPass());
+  OneShotBufferizePassOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.allowReturnAllocsFromLoops = true;
+  options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
+  pm.addPass(createOneShotBufferizePass(options));
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createPlanMemoryPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createBufferDeallocationSimplificationPass());
+  pm.addPass(createLowerDeallocationsPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createOptimizeAllocationLivenessPass());
+  pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+static void addLoweringToLLVM(OpPassManager &pm) {
+  pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertMathToLLVMPass());
+  pm.addPass(createConvertMathToLibmPass());
+  pm.addPass(createConvertVectorToLLVMPass());
+  pm.addPass(createArithToLLVMConversionPass());
+  pm.addPass(createFinalizeMemRefToLLVMConversionPass());
+  pm.addPass(createConvertFuncToLLVMPass());
+  pm.addPass(createConvertControlFlowToLLVMPass());
+  pm.addPass(createConvertIndexToLLVMPass());
+  pm.addPass(createUBToLLVMConversionPass());
+  pm.addPass(createConvertOpenMPToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
+  pm.addPass(createFoldConstantsPass());
+  pm.addPass(createMakeIntegerPass());
+  pm.addPass(createMarkEntriesPass());
+  if (options.tuned) {
+    pm.addPass(createToKernelsPass({options.isa, options.threads}));
+    pm.addPass(createCSEPass());
+    pm.addPass(func::createDuplicateFunctionEliminationPass());
+  }
+  pm.addPass(createToLinalgPass());
+  addBufferization(pm);
+  addLoweringToLLVM(pm);
+}
+
+void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
+  pm.addPass(createPinStatsPass());
+  buildRaisePipeline(pm);
+  pm.addPass(createAssignTypesPass({options.strict}));
+  if (options.target == QuantizeTarget::Cpu)
+    return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
+  pm.addPass(createFoldConstantsPass());
+  if (options.target == QuantizeTarget::Linalg) {
+    pm.addPass(createMakeIntegerPass());
+    pm.addPass(createToLinalgPass());
+  }
+  pm.addPass(createCSEPass());
+}
+
+void registerDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registry.insert<MinMaxDialect>();
+}
+
+void registerPassesAndPipelines() {
+  registerPasses();
+  static PassPipelineRegistration<QuantizeOptions> pipeline(
+      "quantize-minmax", "Quantize a float model that has minmax.stats to int8",
+      buildQuantizePipeline);
+}
+
+} // namespace mlir::minmax

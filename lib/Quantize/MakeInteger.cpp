@@ -1,0 +1,352 @@
+// Each quantized op becomes integer ops between `quant.scast`s, which cancel.
+
+#include "QuantTypes.h"
+
+#include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Numerics/Multiplier.h"
+#include "minmax/Passes.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_MAKEINTEGERPASS
+#include "minmax/Passes.h.inc"
+
+using B = ImplicitLocOpBuilder;
+
+static bool hasInt8Grid(Value value) {
+  auto type =
+      dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(value));
+  return type && isa<RankedTensorType>(value.getType()) && type.isSigned() &&
+         type.getStorageTypeIntegralWidth() == 8 &&
+         type.getExpressedType().isF32() &&
+         llvm::isInt<8>(type.getZeroPoint()) &&
+         std::isnormal(static_cast<float>(type.getScale()));
+}
+
+static RankedTensorType getCodesType(Value value) {
+  return typeOf(value).clone(
+      cast<quant::QuantizedType>(getElementTypeOrSelf(value)).getStorageType());
+}
+
+static Value toCodes(B &b, Value value) {
+  if (!isQuantized(value.getType()))
+    return value;
+  return b.createOrFold<quant::StorageCastOp>(getCodesType(value), value);
+}
+
+//===----------------------------------------------------------------------===//
+// Sums and their rescaling
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// 32-bit sums, and the real value of one unit of them.
+struct Sums {
+  Value value;
+  /// Broadcasts over `value`.
+  Shape unitShape;
+  std::vector<double> units;
+
+  Sums(Value value, double unit)
+      : value(value), unitShape(shapeOf(value).size(), 1), units{unit} {}
+};
+
+/// `factor * input`, where `input` is quantized.
+struct Term {
+  Value input;
+  HostTensor factor;
+};
+} // namespace
+
+static Value rescale(B &b, const Sums &sums, Value result) {
+  if (getCodesType(result).getElementType().isInteger(32))
+    return sums.value;
+  Uniform grid = getGrid(result);
+  std::vector<int32_t> values;
+  std::vector<int8_t> shifts;
+  for (double unit : sums.units) {
+    Multiplier multiplier = Multiplier::approximate(unit / grid.scale);
+    values.push_back(multiplier.value);
+    shifts.push_back(multiplier.shift);
+  }
+  Value multiplier = createConstant(b, sums.unitShape, values);
+  Value shift = createConstant(b, sums.unitShape, shifts);
+  return RescaleOp::create(b, getCodesType(result), sums.value, multiplier,
+                           shift, grid.zeroPoint, grid.codes.min,
+                           grid.codes.max);
+}
+
+/// `(factor * input + shift) / unit`, in 32 bits.
+static Value createWide(B &b, const Term &term, HostTensor shift, double unit) {
+  Uniform grid = getGrid(term.input);
+  Shape shape = broadcastShapes(term.factor.shape, shift.shape);
+  auto toUnits = [&](double real) {
+    return static_cast<int32_t>(std::nearbyint(real / unit));
+  };
+  std::vector<int32_t> scales, offsets;
+  for (float factor : term.factor.values)
+    scales.push_back(toUnits(double{factor} * grid.scale));
+  HostTensor factors = HostTensor(term.factor).broadcastTo(shape);
+  shift = std::move(shift).broadcastTo(shape);
+  for (auto [factor, real] : llvm::zip_equal(factors.values, shift.values))
+    offsets.push_back(toUnits(real) -
+                      toUnits(double{factor} * grid.scale) * grid.zeroPoint);
+  Value codes = toCodes(b, term.input);
+  Value scale = createConstant(b, term.factor.shape, scales);
+  return createPointwise<AffineOp>(b, codes, scale,
+                                   createConstant(b, shape, offsets));
+}
+
+static HostTensor splatLike(Value value, float number) {
+  return HostTensor::splat(number, shapeOf(value).size());
+}
+
+/// `shift` plus the terms, summed on a grid far finer than that of `result`.
+static Value combineLinearly(B &b, ArrayRef<Term> terms,
+                             const HostTensor &shift, Value result) {
+  double bound = Range::of(shift.values).magnitude();
+  for (const Term &term : terms)
+    bound += Range::of(term.factor.values).magnitude() *
+             getGrid(term.input).scale * getGrid(term.input).codes.span();
+  double unit = std::max(getGrid(result).scale * 0x1p-16, bound * 0x1p-30);
+
+  Value sum = createWide(b, terms.front(), shift, unit);
+  for (const Term &term : terms.drop_front())
+    sum = createPointwise<AddOp>(
+        b, sum, createWide(b, term, splatLike(result, 0), unit));
+  return rescale(b, {sum, unit}, result);
+}
+
+static Value lowerSum(B &b, Operation *op, float sign) {
+  Value result = op->getResult(0);
+  return combineLinearly(b,
+                         {{op->getOperand(0), splatLike(result, 1)},
+                          {op->getOperand(1), splatLike(result, sign)}},
+                         splatLike(result, 0), result);
+}
+
+static Value lowerProduct(B &b, MulOp op) {
+  auto centre = [&](Value input) {
+    return createWide(b, {input, splatLike(input, 1)}, splatLike(input, 0),
+                      getGrid(input).scale);
+  };
+  Value lhs = centre(op.getLhs());
+  Value product = createPointwise<MulOp>(b, lhs, centre(op.getRhs()));
+  return rescale(b,
+                 {product, double{getGrid(op.getLhs()).scale} *
+                               getGrid(op.getRhs()).scale},
+                 op);
+}
+
+/// A copy of `op` on the codes of `operands`.
+static Operation *cloneOnCodes(B &b, Operation *op, ValueRange operands,
+                               Type element) {
+  SmallVector<Value> codes = llvm::map_to_vector(
+      operands, [&](Value operand) { return toCodes(b, operand); });
+  Operation *copy = b.clone(*op);
+  copy->setOperands(codes);
+  copy->getResult(0).setType(typeOf(op->getResult(0)).clone(element));
+  return copy;
+}
+
+template <typename Op>
+static Op cloneAsSums(B &b, Op op, ValueRange operands) {
+  return cast<Op>(cloneOnCodes(b, op, operands, b.getI32Type()));
+}
+
+template <typename Op>
+static Value lowerLayer(B &b, Op op) {
+  Uniform input = getGrid(op.getInput());
+  Op layer = cloneAsSums(b, op, op->getOperands());
+  layer.setInputZeroPoint(input.zeroPoint);
+  Sums sums(layer, 0);
+  sums.unitShape.back() = shapeOf(op).back();
+  sums.units.clear();
+  for (double scale : getChannelScales(op.getWeight()))
+    sums.units.push_back(scale * input.scale);
+  return rescale(b, sums, op);
+}
+
+static Value lowerMatmul(B &b, MatmulOp op) {
+  Uniform lhs = getGrid(op.getLhs()), rhs = getGrid(op.getRhs());
+  MatmulOp matmul = cloneAsSums(b, op, op->getOperands());
+  matmul.setLhsZeroPoint(lhs.zeroPoint);
+  matmul.setRhsZeroPoint(rhs.zeroPoint);
+  return rescale(b, {matmul, double{lhs.scale} * rhs.scale}, op);
+}
+
+static Value lowerSumPool(B &b, SumPoolOp op) {
+  Uniform input = getGrid(op.getInput());
+  SumPoolOp pool = cloneAsSums(b, op, op.getInput());
+  pool.setInputZeroPoint(input.zeroPoint);
+  Sums sums(pool, input.scale);
+  if (op.getFactor()) {
+    HostTensor factor = evaluate(op.getFactor());
+    sums.unitShape = factor.shape;
+    sums.units.clear();
+    for (float value : factor.values)
+      sums.units.push_back(double{value} * input.scale);
+  }
+  return rescale(b, sums, op);
+}
+
+//===----------------------------------------------------------------------===//
+// Ops on codes
+//===----------------------------------------------------------------------===//
+
+static Value lowerClamp(B &b, ClampOp op) {
+  Uniform grid = getGrid(op);
+  int32_t min = grid.quantize(op.getMin().convertToFloat());
+  int32_t max = grid.quantize(op.getMax().convertToFloat());
+  Value codes = toCodes(b, op.getInput());
+  if (min == grid.codes.min && max == grid.codes.max)
+    return codes;
+  if (auto rescale = codes.getDefiningOp<RescaleOp>();
+      rescale && codes.hasOneUse() && op.getInput().hasOneUse()) {
+    rescale.setMin(std::clamp(rescale.getMin(), min, max));
+    rescale.setMax(std::clamp(rescale.getMax(), min, max));
+    return codes;
+  }
+  return createClamp(b, codes, static_cast<float>(min),
+                     static_cast<float>(max));
+}
+
+static Value lowerMap(B &b, MapOp op) {
+  Uniform input = getGrid(op.getOperand(0)), output = getGrid(op);
+  std::vector<float> points;
+  for (int32_t code = INT8_MIN; code <= INT8_MAX; ++code)
+    points.push_back(input.dequantize(code));
+  std::optional<std::vector<float>> results = evaluateMap(op, points);
+  if (!results)
+    return {};
+  SmallVector<int8_t> table;
+  for (float real : *results)
+    table.push_back(static_cast<int8_t>(output.quantize(real)));
+  return TableOp::create(b, getCodesType(op), toCodes(b, op.getOperand(0)),
+                         table);
+}
+
+static Value lowerMovement(B &b, Operation *op) {
+  Operation *copy = cloneOnCodes(b, op, op->getOperands(), b.getI8Type());
+  if (auto pad = dyn_cast<PadOp>(copy))
+    pad.setValue(APFloat(static_cast<float>(
+        getGrid(op->getResult(0)).quantize(pad.getValue().convertToFloat()))));
+  return copy->getResult(0);
+}
+
+static Value lowerQuantize(B &b, quant::QuantizeCastOp op) {
+  if (!hasInt8Grid(op))
+    return {};
+  Uniform grid = getGrid(op);
+  Value codes =
+      QuantizeOp::create(b, getCodesType(op), op.getInput(),
+                         APFloat(grid.inverseScale()), grid.zeroPoint);
+  if (grid.codes.span() == kInt8Codes.span())
+    return codes;
+  return createClamp(b, codes, static_cast<float>(grid.codes.min),
+                     static_cast<float>(grid.codes.max));
+}
+
+static Value lowerDequantize(B &b, quant::DequantizeCastOp op) {
+  Value input = op.getInput();
+  Type element = getElementTypeOrSelf(input);
+  if (!isF32Tensor(op) || !(hasInt8Grid(input) ||
+                            getCodesType(input).getElementType().isInteger(32)))
+    return {};
+  HostTensor scale = splatLike(input, 0);
+  int32_t zeroPoint = 0;
+  if (auto channels = dyn_cast<quant::UniformQuantizedPerAxisType>(element)) {
+    scale.values.assign(channels.getScales().begin(),
+                        channels.getScales().end());
+    scale.shape[channels.getQuantizedDimension()] =
+        static_cast<int64_t>(scale.values.size());
+  } else if (isa<quant::UniformQuantizedType>(element)) {
+    scale.values = {getGrid(input).scale};
+    zeroPoint = getGrid(input).zeroPoint;
+  } else {
+    return {};
+  }
+  Value codes = toCodes(b, input);
+  return DequantizeOp::create(b, op.getType(), codes, createConstant(b, scale),
+                              zeroPoint);
+}
+
+/// The codes of the result of a quantized op.
+static Value lowerToCodes(B &b, Operation *op) {
+  Value result = op->getResult(0);
+  if (auto cast = dyn_cast<quant::QuantizeCastOp>(op))
+    return lowerQuantize(b, cast);
+  if (auto known = dyn_cast<QuantizableOpInterface>(op)) {
+    for (auto [index, operand] : llvm::enumerate(op->getOperands()))
+      if (known.getOperandRole(index) == OperandRole::Parameter &&
+          isF32Tensor(operand) &&
+          !(isConstant(operand) && evaluate(operand).isFinite()))
+        return {};
+  }
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<ConvOp, LinearOp>([&](auto layer) { return lowerLayer(b, layer); })
+      .Case([&](MatmulOp matmul) { return lowerMatmul(b, matmul); })
+      .Case([&](SumPoolOp pool) { return lowerSumPool(b, pool); })
+      .Case([&](AddOp) { return lowerSum(b, op, 1); })
+      .Case([&](SubOp) { return lowerSum(b, op, -1); })
+      .Case([&](MulOp mul) { return lowerProduct(b, mul); })
+      .Case([&](AffineOp affine) {
+        return combineLinearly(
+            b, Term{affine.getInput(), evaluate(affine.getScale())},
+            evaluate(affine.getShift()), result);
+      })
+      .Case([&](RequantizeOp requantize) {
+        return combineLinearly(
+            b, Term{requantize.getInput(), splatLike(result, 1)},
+            splatLike(result, 0), result);
+      })
+      .Case([&](ClampOp clamp) { return lowerClamp(b, clamp); })
+      .Case([&](MapOp map) { return lowerMap(b, map); })
+      .Case([&](QuantizableOpInterface) {
+        return hasInt8Grid(result) ? lowerMovement(b, op) : Value();
+      })
+      .Default(Value());
+}
+
+static Value lower(B &b, Operation *op) {
+  Value result = op->getResult(0);
+  if (auto cast = dyn_cast<quant::DequantizeCastOp>(op))
+    return lowerDequantize(b, cast);
+  if (isa<PinOp>(op))
+    return op->getOperand(0);
+  if (isQuantized(result.getType())) {
+    Value codes = lowerToCodes(b, op);
+    return codes ? fromCodes(b, codes, getElementTypeOrSelf(result)) : Value();
+  }
+  // Back ends see a float average as they do an integer one: sum, then scale.
+  if (auto pool = dyn_cast<SumPoolOp>(op); pool && pool.getFactor()) {
+    Value sum =
+        cloneOnCodes(b, op, pool.getInput(), b.getF32Type())->getResult(0);
+    return createPointwise<AffineOp>(b, sum, Value(pool.getFactor()),
+                                     createConstant(b, splatLike(sum, 0)));
+  }
+  return {};
+}
+
+namespace {
+struct MakeInteger : impl::MakeIntegerPassBase<MakeInteger> {
+  void runOnOperation() override {
+    if (failed(verifyResources(getOperation())))
+      return signalPassFailure();
+    rewriteInOrder(getOperation(), lower);
+    WalkResult left = getOperation().walk([](Operation *op) -> WalkResult {
+      if (!isa_and_present<MinMaxDialect>(op->getDialect()) ||
+          !hasQuantizedType(op))
+        return WalkResult::advance();
+      return op->emitOpError("has no integer form; expected finite constant "
+                             "parameters, and a body of known scalar ops");
+    });
+    if (left.wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace mlir::minmax

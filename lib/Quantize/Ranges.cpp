@@ -1,0 +1,92 @@
+#include "Ranges.h"
+
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Stats.h"
+
+#include "mlir/IR/Iterators.h"
+
+namespace mlir::minmax {
+
+SmallVector<QuantizableOpInterface> collectCandidates(Operation *root) {
+  SmallVector<QuantizableOpInterface> ops;
+  root->walk<WalkOrder::PostOrder, ForwardDominanceIterator<>>(
+      [&](QuantizableOpInterface op) {
+        if (isF32Tensor(op->getResult(0)) &&
+            !typeOf(op->getResult(0)).getEncoding() &&
+            !isConstant(op->getResult(0)))
+          ops.push_back(op);
+      });
+  return ops;
+}
+
+SmallVector<OpOperand *> getActivations(QuantizableOpInterface op) {
+  SmallVector<OpOperand *> activations;
+  for (OpOperand &operand : op->getOpOperands())
+    if (isActivation(op.getOperandRole(operand.getOperandNumber())))
+      activations.push_back(&operand);
+  return activations;
+}
+
+Ranges Ranges::takePins(Operation *root) {
+  Ranges result;
+  root->walk([&](PinOp pin) {
+    Range &range = result.ranges[unpin(pin)];
+    range = range.join(getRange(pin));
+    pin.replaceAllUsesWith(pin.getInput());
+    pin.erase();
+  });
+  return result;
+}
+
+Range Ranges::lookup(Value value) const {
+  if (!isConstant(value))
+    return ranges.lookup(value);
+  HostTensor constant = evaluate(value);
+  return constant.isFinite() ? Range::of(constant.values) : Range{};
+}
+
+SmallVector<Range> Ranges::lookupOperands(QuantizableOpInterface op) const {
+  SmallVector<Range> operands(op->getNumOperands());
+  for (OpOperand *operand : getActivations(op))
+    operands[operand->getOperandNumber()] = lookup(operand->get());
+  return operands;
+}
+
+void Ranges::setIfUnknown(Value value, Range range) {
+  if (range.isFinite() && isF32Tensor(value) && ranges.lookup(value).isEmpty())
+    ranges[value] = range;
+}
+
+void Ranges::inferOperands(QuantizableOpInterface op) {
+  Range result = lookup(op->getResult(0));
+  if (result.isEmpty())
+    return;
+  for (OpOperand *operand : getActivations(op)) {
+    unsigned index = operand->getOperandNumber();
+    if (!operand->get().hasOneUse())
+      continue;
+    // An op that only picks values gives the same result if they saturate
+    // first.
+    if (op.getOperandRole(index) != OperandRole::Activation)
+      setIfUnknown(operand->get(), result);
+    // A product accumulated onto another tensor has no op to hold its stats.
+    else if (isa<AddOp>(op) && operand->get().getLoc() == op.getLoc())
+      setIfUnknown(operand->get(), result - lookup(op->getOperand(1 - index)));
+  }
+}
+
+void Ranges::infer(ArrayRef<QuantizableOpInterface> ops) {
+  for (QuantizableOpInterface op : llvm::reverse(ops))
+    inferOperands(op);
+  for (QuantizableOpInterface op : ops) {
+    if (!lookup(op->getResult(0)).isEmpty())
+      continue;
+    SmallVector<Range> operands = lookupOperands(op);
+    if (llvm::none_of(getActivations(op), [&](OpOperand *operand) {
+          return operands[operand->getOperandNumber()].isEmpty();
+        }))
+      setIfUnknown(op->getResult(0), op.inferRange(operands));
+  }
+}
+
+} // namespace mlir::minmax

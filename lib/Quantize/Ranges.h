@@ -1,0 +1,38 @@
+// The range of each tensor: as measured, or else as far as it can be inferred.
+
+#ifndef MINMAX_LIB_QUANTIZE_RANGES_H
+#define MINMAX_LIB_QUANTIZE_RANGES_H
+
+#include "minmax/Dialect/Ops.h"
+
+namespace mlir::minmax {
+
+/// The quantizable float ops under `root`, producers first.
+SmallVector<QuantizableOpInterface> collectCandidates(Operation *root);
+
+/// The operands of `op` that are activations.
+SmallVector<OpOperand *> getActivations(QuantizableOpInterface op);
+
+class Ranges {
+public:
+  /// Erases the pins under `root`, and keeps their ranges.
+  static Ranges takePins(Operation *root);
+
+  /// Fills in what `ops` imply about the tensors that have no range.
+  void infer(ArrayRef<QuantizableOpInterface> ops);
+
+  /// Empty if unknown.
+  Range lookup(Value value) const;
+  /// One range per operand, as the methods of the op interface take them.
+  SmallVector<Range> lookupOperands(QuantizableOpInterface op) const;
+
+private:
+  void inferOperands(QuantizableOpInterface op);
+  void setIfUnknown(Value value, Range range);
+
+  DenseMap<Value, Range> ranges;
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_QUANTIZE_RANGES_H

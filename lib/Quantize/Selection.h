@@ -1,0 +1,30 @@
+// Decides which ops are quantized, and why the others are not.
+
+#ifndef MINMAX_LIB_QUANTIZE_SELECTION_H
+#define MINMAX_LIB_QUANTIZE_SELECTION_H
+
+#include "Ranges.h"
+
+namespace mlir::minmax {
+
+class Selection {
+public:
+  Selection(ArrayRef<QuantizableOpInterface> candidates, const Ranges &ranges);
+
+  bool contains(Operation *op) const { return selected.contains(op); }
+
+  /// Whether every user of the op's result computes in float.
+  bool feedsOnlyFloatOps(Operation *op) const;
+
+  /// Warns of each matmul and convolution under `root` that stays in float.
+  /// With `strict` they are errors.
+  LogicalResult report(Operation *root, bool strict) const;
+
+private:
+  DenseSet<Operation *> selected;
+  DenseMap<Operation *, StringRef> obstacles;
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_QUANTIZE_SELECTION_H

@@ -1,0 +1,165 @@
+#include "Simplify.h"
+
+#include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Evaluator.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::minmax {
+
+//===----------------------------------------------------------------------===//
+// Padding
+//===----------------------------------------------------------------------===//
+
+static Value foldPadding(ImplicitLocOpBuilder &b, Operation *op) {
+  Value input = unpin(op->getOperand(0));
+  Shape permutation =
+      llvm::to_vector(llvm::seq<int64_t>(typeOf(input).getRank()));
+  if (auto transpose = input.getDefiningOp<TransposeOp>()) {
+    permutation = Shape(transpose.getPermutation());
+    input = unpin(transpose.getInput());
+  }
+  auto pad = input.getDefiningOp<PadOp>();
+  if (!pad)
+    return {};
+  float value = pad.getValue().convertToFloat();
+  if (isa<MaxPoolOp>(op) ? !(value <= std::numeric_limits<float>::lowest())
+                         : value != 0)
+    return {};
+
+  Window window = getWindow(op);
+  for (auto [axis, source] : llvm::zip_equal(window, permutation)) {
+    axis.low += pad.getLow()[source];
+    axis.high += pad.getHigh()[source];
+    if (axis.size == WindowAxis::kWholeAxis && axis.isPadded())
+      return {};
+  }
+  if (isa<ConvOp>(op) && (window[0].isPadded() || window[3].isPadded()))
+    return {};
+  op->setOperand(0, createTranspose(b, pad.getInput(), permutation));
+  setWindow(op, window);
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Affine ops
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Affine {
+  HostTensor scale, shift;
+
+  /// Fails on infinities, such as masks, where reordering would make NaNs.
+  static std::optional<Affine> of(AffineOp op) {
+    if (!isConstant(op.getScale()) || !isConstant(op.getShift()))
+      return std::nullopt;
+    Affine affine{evaluate(op.getScale()), evaluate(op.getShift())};
+    if (!affine.scale.isFinite() || !affine.shift.isFinite())
+      return std::nullopt;
+    return affine;
+  }
+};
+} // namespace
+
+static bool isAll(const HostTensor &tensor, float number) {
+  return llvm::all_of(tensor.values, [&](float v) { return v == number; });
+}
+
+/// A per-channel constant, laid along the first of `rank` axes.
+static HostTensor alongFirstAxis(HostTensor tensor, size_t rank) {
+  tensor.shape.assign(rank, 1);
+  tensor.shape.front() = static_cast<int64_t>(tensor.values.size());
+  return tensor;
+}
+
+static Value scaleWeight(ImplicitLocOpBuilder &b, Value weight,
+                         const HostTensor &scale) {
+  if (isAll(scale, 1))
+    return weight;
+  size_t rank = shapeOf(weight).size();
+  HostTensor factor = alongFirstAxis(scale, rank);
+  // Extend the expression over the original weight rather than nest a new one.
+  if (auto inner = weight.getDefiningOp<AffineOp>())
+    return createAffine(b, inner.getInput(),
+                        evaluate(inner.getScale()) * factor,
+                        evaluate(inner.getShift()) * factor);
+  return createAffine(b, weight, factor, HostTensor::splat(0, rank));
+}
+
+static Value foldIntoLayer(ImplicitLocOpBuilder &b, Operation *layer,
+                           const Affine &affine) {
+  Value weight = layer->getOperand(1), bias = layer->getOperand(2);
+  if (!affine.scale.isPerChannel() || !affine.shift.isPerChannel() ||
+      !isConstant(bias) || (!isAll(affine.scale, 1) && !isConstant(weight)))
+    return {};
+  HostTensor newBias = evaluate(bias) * alongFirstAxis(affine.scale, 1) +
+                       alongFirstAxis(affine.shift, 1);
+  weight = scaleWeight(b, weight, affine.scale);
+  bias = createConstant(b, std::move(newBias).broadcastTo(shapeOf(bias)));
+  return cloneWith(b, layer, {layer->getOperand(0), weight, bias},
+                   shapeOf(layer->getResult(0)));
+}
+
+static Value foldIntoPool(ImplicitLocOpBuilder &b, SumPoolOp pool,
+                          const Affine &affine) {
+  if (pool.getFactor() || !isAll(affine.shift, 0) ||
+      Range::of(affine.scale.values).min < 0)
+    return {};
+  return cloneWith(b, pool, {pool.getInput(), createConstant(b, affine.scale)},
+                   shapeOf(pool));
+}
+
+static Value foldAffine(ImplicitLocOpBuilder &b, AffineOp op) {
+  std::optional<Affine> affine = Affine::of(op);
+  if (!affine || op.getInput().getType() != op.getType())
+    return {};
+  if (isAll(affine->scale, 1) && isAll(affine->shift, 0))
+    return op.getInput();
+  auto producer = getSoleProducer<QuantizableOpInterface>(op.getInput());
+  if (!producer)
+    return {};
+  // The result stands for the layer, so it keeps the layer's name.
+  b.setLoc(producer.getLoc());
+  Value folded =
+      TypeSwitch<Operation *, Value>(producer)
+          .Case<ConvOp, LinearOp>(
+              [&](auto layer) { return foldIntoLayer(b, layer, *affine); })
+          .Case([&](SumPoolOp pool) { return foldIntoPool(b, pool, *affine); })
+          .Case([&](AffineOp inner) {
+            std::optional<Affine> first = Affine::of(inner);
+            return first
+                       ? createAffine(
+                             b, inner.getInput(), first->scale * affine->scale,
+                             first->shift * affine->scale + affine->shift)
+                       : Value();
+          })
+          .Default(Value());
+  if (folded)
+    carryRangeOver(op);
+  return folded;
+}
+
+static Value foldClamp(ImplicitLocOpBuilder &b, ClampOp op) {
+  auto inner = getSoleProducer<ClampOp>(op.getInput());
+  if (!inner)
+    return {};
+  auto limit = [&](const APFloat &bound) {
+    return std::clamp(bound.convertToFloat(), op.getMin().convertToFloat(),
+                      op.getMax().convertToFloat());
+  };
+  carryRangeOver(op);
+  return createClamp(b, inner.getInput(), limit(inner.getMin()),
+                     limit(inner.getMax()));
+}
+
+Value foldIntoNeighbour(ImplicitLocOpBuilder &b, Operation *op) {
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<ConvOp, MaxPoolOp, SumPoolOp>(
+          [&](auto) { return foldPadding(b, op); })
+      .Case([&](AffineOp affine) { return foldAffine(b, affine); })
+      .Case([&](ClampOp clamp) { return foldClamp(b, clamp); })
+      .Default(Value());
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,60 @@
+#include "Simplify.h"
+
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_SIMPLIFYPASS
+#include "minmax/Passes.h.inc"
+
+Value cloneWith(ImplicitLocOpBuilder &b, Operation *op, ValueRange operands,
+                ArrayRef<int64_t> shape) {
+  Operation *copy = b.clone(*op);
+  copy->setOperands(operands);
+  copy->getResult(0).setType(typeOf(op->getResult(0)).clone(shape));
+  return copy->getResult(0);
+}
+
+void carryRangeOver(Operation *op) {
+  auto before = op->getOperand(0).getDefiningOp<PinOp>();
+  if (!before || getRange(before).isEmpty() || getPinAfter(op->getResult(0)))
+    return;
+  SmallVector<Range> ranges(op->getNumOperands());
+  ranges.front() = getRange(before);
+  pinValue(op->getResult(0),
+           cast<QuantizableOpInterface>(op).inferRange(ranges));
+}
+
+/// Values that a clamp discards need no codes, so its producer takes the range
+/// of the clamp's result.
+static Value dropRangeBeforeClamp(ImplicitLocOpBuilder &, Operation *op) {
+  if (!isa<ClampOp>(op))
+    return {};
+  auto pin = op->getOperand(0).getDefiningOp<PinOp>();
+  if (pin && pin->hasOneUse() && pin.getInput().hasOneUse() &&
+      isa<OpResult>(pin.getInput())) {
+    carryRangeOver(op);
+    op->setOperand(0, pin.getInput());
+  }
+  return {};
+}
+
+namespace {
+struct Simplify : impl::SimplifyPassBase<Simplify> {
+  void runOnOperation() override {
+    for (auto step : {sinkLayoutChange, foldIntoNeighbour, fuseIntoMap,
+                      dropRangeBeforeClamp})
+      rewriteInOrder(
+          getOperation(), [&](ImplicitLocOpBuilder &b, Operation *op) {
+            Value result = op->getResult(0);
+            bool isFloatActivation = isF32Tensor(result) && !isConstant(result);
+            return isFloatActivation ? step(b, op) : Value();
+          });
+  }
+};
+} // namespace
+
+} // namespace mlir::minmax

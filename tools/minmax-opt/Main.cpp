@@ -1,0 +1,34 @@
+// mlir-opt with the minmax dialect and passes.
+
+#include "minmax/Execution/Files.h"
+#include "minmax/Pipelines/Pipelines.h"
+
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  DialectRegistry registry;
+  minmax::registerDialects(registry);
+  registerAllPasses();
+  minmax::registerPassesAndPipelines();
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(
+      argc, argv, "minmax-opt: MinMax quantization for MLIR\n", registry);
+
+  // Upstream's driver opens the output first, and so destroys it on an error.
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
+  auto input = needsInput ? minmax::readModuleFile(inputPath)
+                          : llvm::MemoryBuffer::getMemBuffer("");
+  if (!input) {
+    llvm::WithColor::error() << llvm::toString(input.takeError()) << "\n";
+    return EXIT_FAILURE;
+  }
+  return asMainReturnCode(minmax::writeFile(outputPath, [&](raw_ostream &os) {
+    return MlirOptMain(os, std::move(*input), registry, config);
+  }));
+}

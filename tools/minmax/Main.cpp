@@ -1,0 +1,164 @@
+// The `minmax` command: calibrates and runs models.
+
+#include "minmax/Analysis/Calibrate.h"
+#include "minmax/Execution/Files.h"
+#include "minmax/Execution/Run.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+using namespace mlir::minmax;
+namespace cl = llvm::cl;
+
+namespace {
+
+cl::OptionCategory category("minmax options");
+cl::SubCommand calibrateCommand(
+    "calibrate", "Run a float model on samples and write it back with stats");
+cl::SubCommand runCommand("run",
+                          "Compile a float or quantized model and run it");
+
+cl::SubCommandGroup allCommands{&calibrateCommand, &runCommand};
+const cl::sub inAll(allCommands), inCalibrate(calibrateCommand),
+    inRun(runCommand);
+const cl::cat listed(category);
+
+cl::opt<std::string> modelPath(inAll, listed, cl::Positional, cl::Required,
+                               cl::desc("<model>"));
+cl::list<std::string>
+    inputPaths(inAll, listed, "input", cl::value_desc("path"),
+               cl::desc("A .npy file, or a folder of them; once per argument"));
+cl::opt<std::string>
+    functionName(inAll, listed, "function", cl::value_desc("name"),
+                 cl::desc("The entry, if there are several public functions"));
+cl::opt<unsigned> threads(inAll, listed, "threads", cl::init(1),
+                          cl::desc("Threads per kernel (default 1)"));
+cl::opt<std::string> instructionSet(
+    inAll, listed, "isa", cl::init("host"), cl::value_desc("name"),
+    cl::desc("Instruction set: host (default), avx2 or generic"));
+
+cl::opt<std::string> calibratedPath(
+    inCalibrate, listed, "o", cl::init("-"), cl::value_desc("path"),
+    cl::desc("The calibrated model; bytecode if it ends in .mlirbc"));
+cl::opt<unsigned>
+    batchSize(inCalibrate, listed, "batch-size", cl::init(8),
+              cl::desc("Samples per call if the first axis is dynamic (default "
+                       "8); 0 for a whole file"));
+
+cl::list<std::string>
+    outputPaths(inRun, listed, "output", cl::value_desc("path"),
+                cl::desc("The .npy file to write; once per result"));
+cl::opt<unsigned> repeat(
+    inRun, listed, "repeat",
+    cl::desc("Print the median time of this many calls on the first batch"));
+cl::opt<std::string> labelsPath(
+    inRun, listed, "labels", cl::value_desc("path"),
+    cl::desc(
+        "Print the top-1 accuracy of the first result against these classes"));
+cl::opt<bool>
+    portable(inRun, listed, "portable",
+             cl::desc("Run every op as plain loops, not tuned kernels"));
+
+CpuOptions getCpuOptions() { return {!portable, instructionSet, threads}; }
+
+LogicalResult calibrateModel(ModuleOp module, const Entry &entry) {
+  FailureOr<Samples> samples =
+      Samples::open(inputPaths, entry.type, entry.loc, batchSize);
+  if (failed(samples) ||
+      failed(calibrate(module, entry, *samples, getCpuOptions())))
+    return failure();
+  return saveModule(module, calibratedPath);
+}
+
+/// Nested, so that no file is kept unless all could be written.
+LogicalResult writeOutputs(ArrayRef<std::string> paths,
+                           ArrayRef<Tensor> tensors) {
+  if (paths.empty())
+    return success();
+  return writeFile(paths.front(), [&](raw_ostream &os) {
+    writeNpy(os, tensors.front());
+    return writeOutputs(paths.drop_front(), tensors.drop_front());
+  });
+}
+
+LogicalResult printAccuracy(ArrayRef<Tensor> results, MLIRContext *context) {
+  FailureOr<NpyFile> labels = NpyFile::open(labelsPath, context);
+  if (failed(labels))
+    return failure();
+  FailureOr<double> accuracy = measureAccuracy(results.front(), *labels);
+  if (succeeded(accuracy))
+    llvm::outs() << llvm::format("accuracy %.2f %%\n", *accuracy * 100);
+  return accuracy;
+}
+
+LogicalResult runModel(ModuleOp module, const Entry &entry) {
+  size_t resultCount = entry.type.getNumResults();
+  if (outputPaths.empty()
+          ? repeat == 0 && (labelsPath.empty() || resultCount == 0)
+          : outputPaths.size() != resultCount)
+    return emitError(entry.loc)
+           << "expected " << resultCount
+           << " --output, one per result, but got " << outputPaths.size();
+  FailureOr<Samples> samples =
+      Samples::open(inputPaths, entry.type, entry.loc, 0);
+  if (failed(samples))
+    return failure();
+  FailureOr<Model> model = Model::compile(module, entry, getCpuOptions());
+  if (failed(model))
+    return failure();
+
+  if (!outputPaths.empty() || !labelsPath.empty()) {
+    FailureOr<SmallVector<Tensor>> results =
+        runAll(*model, *samples, entry.loc);
+    if (failed(results) ||
+        (!labelsPath.empty() &&
+         failed(printAccuracy(*results, module.getContext()))) ||
+        failed(writeOutputs(outputPaths, *results)))
+      return failure();
+  }
+  if (repeat > 0) {
+    FailureOr<Batch> batch = samples->read(0);
+    if (failed(batch))
+      return failure();
+    llvm::outs() << llvm::format("median %.3f ms\n",
+                                 measureLatency(*model, *batch, repeat));
+  }
+  return success();
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  for (cl::SubCommand *command :
+       {&cl::SubCommand::getTopLevel(), &calibrateCommand, &runCommand})
+    cl::HideUnrelatedOptions(category, *command);
+  cl::SetVersionPrinter(
+      [](raw_ostream &os) { os << "minmax " MINMAX_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv,
+                              "minmax: MinMax quantization for MLIR\n");
+  if (!calibrateCommand && !runCommand) {
+    llvm::WithColor::error()
+        << "expected a subcommand, calibrate or run; see minmax --help\n";
+    return EXIT_FAILURE;
+  }
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  SourceMgrDiagnosticHandler diagnostics(*sources, &context);
+  OwningOpRef<ModuleOp> module = loadModule(modelPath, sources, &context);
+  if (!module)
+    return EXIT_FAILURE;
+  FailureOr<Entry> entry = Entry::find(*module, functionName);
+  if (failed(entry))
+    return EXIT_FAILURE;
+  LogicalResult result =
+      runCommand ? runModel(*module, *entry) : calibrateModel(*module, *entry);
+  return succeeded(result) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
