@@ -1,6 +1,7 @@
 #include "minmax/Execution/Model.h"
 
 #include "minmax/Dialect/Shapes.h"
+#include "minmax/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
@@ -92,6 +93,7 @@ static LogicalResult lower(ModuleOp module, const Entry &entry,
             return found ? WalkResult::interrupt() : WalkResult::advance();
           })
           .wasInterrupted();
+  pm.addPass(createPinStatsPass({/*requireStats=*/false}));
   if (options.tuned && !isQuantized)
     buildRaisePipeline(pm);
   buildCpuPipeline(pm, options);

@@ -67,6 +67,30 @@ static Value createZeroBias(ImplicitLocOpBuilder &b, Value weight) {
   return arith::ConstantOp::create(b, b.getZeroAttr(type));
 }
 
+/// Adds what the op accumulated onto, and restores the op's own layout. Adding
+/// first lets a bias fold even where channels are split into groups.
+static Value finish(ImplicitLocOpBuilder &b, Value product,
+                    const Groups &groups, const Operand &output) {
+  Operand init = output;
+  if (isConstant(init.value)) {
+    HostTensor constant = evaluate(init.value);
+    Shape shape = constant.shape;
+    for (const Loops &group : groups) {
+      auto inGroup =
+          llvm::filter_to_vector(llvm::seq(shape.size()), [&](size_t axis) {
+            return llvm::is_contained(group, output.axes[axis].loop());
+          });
+      if (llvm::any_of(inGroup, [&](size_t axis) { return shape[axis] != 1; }))
+        for (size_t axis : inGroup)
+          shape[axis] = shapeOf(output.value)[axis];
+    }
+    if (ShapedType::isStaticShape(shape))
+      init.value = createConstant(b, std::move(constant).broadcastTo(shape));
+  }
+  return ungroup(b, addInit(b, product, regroup(b, init, groups)), groups,
+                 output);
+}
+
 static Value raiseConvolution(ImplicitLocOpBuilder &b, Contraction c) {
   if (c.windows.size() > 2 || !typeOf(c.rhs.value).hasStaticShape())
     return {};
@@ -93,7 +117,7 @@ static Value raiseConvolution(ImplicitLocOpBuilder &b, Contraction c) {
       ConvOp::create(b, type, regroup(b, c.lhs, input), weight,
                      createZeroBias(b, weight), Shape{y.stride, x.stride},
                      Shape{y.dilation, x.dilation}, noPadding, noPadding);
-  return ungroup(b, conv, output, c.output);
+  return finish(b, conv, output, c.output);
 }
 
 static Value raiseLinear(ImplicitLocOpBuilder &b, const Contraction &c) {
@@ -107,7 +131,7 @@ static Value raiseLinear(ImplicitLocOpBuilder &b, const Contraction &c) {
   Value linear =
       LinearOp::create(b, getResultType(c, output), regroup(b, c.lhs, input),
                        weight, createZeroBias(b, weight));
-  return ungroup(b, linear, output, c.output);
+  return finish(b, linear, output, c.output);
 }
 
 static Value raiseMatmul(ImplicitLocOpBuilder &b, const Contraction &c) {
@@ -119,8 +143,8 @@ static Value raiseMatmul(ImplicitLocOpBuilder &b, const Contraction &c) {
   Groups output = batched(c.lhsOnly, c.rhsOnly);
   Value lhs = regroup(b, c.lhs, batched(c.lhsOnly, c.reduced));
   Value rhs = regroup(b, c.rhs, batched(c.reduced, c.rhsOnly));
-  return ungroup(b, MatmulOp::create(b, getResultType(c, output), lhs, rhs),
-                 output, c.output);
+  return finish(b, MatmulOp::create(b, getResultType(c, output), lhs, rhs),
+                output, c.output);
 }
 
 static bool isMultiplyAdd(linalg::LinalgOp op) {
@@ -153,19 +177,16 @@ Value raiseContraction(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
   if (rhs->slides() || (!lhs->slides() && isConstant(lhs->value)))
     std::swap(lhs, rhs);
 
-  Value product;
   Contraction plain{*lhs, *rhs, output};
   Contraction layer{*lhs, withoutBatch(*rhs, *lhs), output};
   if (!plain.sortLoops(op.getNumLoops()))
     return {};
   if (!plain.windows.empty())
-    product = raiseConvolution(b, plain);
-  else if (isConstant(layer.rhs.value) && layer.sortLoops(op.getNumLoops()) &&
-           layer.shared.empty())
-    product = raiseLinear(b, layer);
-  else
-    product = raiseMatmul(b, plain);
-  return product ? addInit(b, product, output.value) : Value();
+    return raiseConvolution(b, plain);
+  if (isConstant(layer.rhs.value) && layer.sortLoops(op.getNumLoops()) &&
+      layer.shared.empty())
+    return raiseLinear(b, layer);
+  return raiseMatmul(b, plain);
 }
 
 } // namespace mlir::minmax

@@ -11,20 +11,47 @@
 
 namespace mlir::minmax {
 
-static Value mergePins(PinOp outer, PinOp inner) {
+static void mergePins(PinOp outer, PinOp inner) {
   setRange(inner, getRange(inner).join(getRange(outer)));
   Shape probes(inner.getProbes().value_or(ArrayRef<int64_t>()));
   llvm::append_range(probes, outer.getProbes().value_or(ArrayRef<int64_t>()));
   if (!probes.empty())
     inner.setProbes(probes);
-  return inner;
 }
 
-/// Pins `input` as `pin` does its own, which holds the same values.
-static Value movePin(ImplicitLocOpBuilder &b, PinOp pin, Value input) {
-  if (auto existing = input.getDefiningOp<PinOp>())
-    return mergePins(pin, existing);
-  return cloneWith(b, pin, input, shapeOf(input));
+static Operation *getReshape(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op)
+             ? op
+             : nullptr;
+}
+
+/// Applies `changes`, which are listed last first, to another input.
+static Value reapply(ImplicitLocOpBuilder &b, ArrayRef<Operation *> changes,
+                     Value value) {
+  for (Operation *change : llvm::reverse(changes)) {
+    Operation *copy = b.clone(*change);
+    copy->setOperand(0, value);
+    value = copy->getResult(0);
+  }
+  return value;
+}
+
+/// A change of layout leaves the range alone, so a pin can go before it.
+static Value hoistPin(ImplicitLocOpBuilder &b, PinOp pin) {
+  SmallVector<Operation *> changes;
+  Value source = pin.getInput();
+  while (getReshape(source) || source.getDefiningOp<TransposeOp>()) {
+    changes.push_back(source.getDefiningOp());
+    source = changes.back()->getOperand(0);
+  }
+  if (auto existing = source.getDefiningOp<PinOp>()) {
+    mergePins(pin, existing);
+    return pin.getInput();
+  }
+  return changes.empty()
+             ? Value()
+             : reapply(b, changes, cloneWith(b, pin, source, shapeOf(source)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -35,7 +62,7 @@ static bool hasLayout(Operation *op) {
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
     return slice.getDroppedDims().none();
   return op->hasTrait<Pointwise>() ||
-         isa<PinOp, PadOp, MaxPoolOp, SumPoolOp, tensor::ConcatOp>(op);
+         isa<PadOp, MaxPoolOp, SumPoolOp, tensor::ConcatOp>(op);
 }
 
 /// A transpose that `op` could do without. One of a broadcast operand is
@@ -61,9 +88,7 @@ static Value sinkTranspose(ImplicitLocOpBuilder &b, Operation *op,
         isF32Tensor(operand) ? createTranspose(b, operand, inverse) : operand);
 
   Value result;
-  if (auto pin = dyn_cast<PinOp>(op))
-    result = movePin(b, pin, operands[0]);
-  else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
     result = tensor::ExtractSliceOp::create(
         b, operands[0], undo(slice.getMixedOffsets()),
         undo(slice.getMixedSizes()), undo(slice.getMixedStrides()));
@@ -86,13 +111,6 @@ static Value sinkTranspose(ImplicitLocOpBuilder &b, Operation *op,
 // Reshapes
 //===----------------------------------------------------------------------===//
 
-static Operation *getReshape(Value value) {
-  Operation *op = value.getDefiningOp();
-  return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op)
-             ? op
-             : nullptr;
-}
-
 /// The start of a chain of reshapes that ends with the shape it began with.
 static Value cancelReshapes(Operation *op) {
   RankedTensorType type = typeOf(op->getResult(0));
@@ -108,12 +126,12 @@ static Value cancelReshapes(Operation *op) {
   return {};
 }
 
-/// Applies a pin or a unary op before the reshapes of its input, next to the op
+/// Applies a unary op before the reshapes of its input, next to the op
 /// that it may fold into.
 static Value sinkReshapes(ImplicitLocOpBuilder &b, Operation *op) {
   SmallVector<Operation *> reshapes;
   Value source = op->getOperand(0);
-  while (getReshape(source) && (source.hasOneUse() || isa<PinOp>(op))) {
+  while (getReshape(source) && source.hasOneUse()) {
     reshapes.push_back(getReshape(source));
     source = reshapes.back()->getOperand(0);
   }
@@ -135,14 +153,13 @@ static Value sinkReshapes(ImplicitLocOpBuilder &b, Operation *op) {
     operands.push_back(createConstant(b, constant));
   }
 
-  Value result = isa<PinOp>(op) ? movePin(b, cast<PinOp>(op), source)
-                                : cloneWith(b, op, operands, shapeOf(source));
-  for (Operation *reshape : llvm::reverse(reshapes)) {
-    Operation *copy = b.clone(*reshape);
-    copy->setOperand(0, result);
-    result = copy->getResult(0);
+  Value result = cloneWith(b, op, operands, shapeOf(source));
+  if (TransposeOp transpose = findTranspose(result.getDefiningOp())) {
+    Operation *between = result.getDefiningOp();
+    result = sinkTranspose(b, between, transpose.getPermutation());
+    between->erase();
   }
-  return result;
+  return reapply(b, reshapes, result);
 }
 
 Value sinkLayoutChange(ImplicitLocOpBuilder &b, Operation *op) {
@@ -153,13 +170,13 @@ Value sinkLayoutChange(ImplicitLocOpBuilder &b, Operation *op) {
                : Value();
   if (getReshape(op->getResult(0)))
     return cancelReshapes(op);
+  if (auto pin = dyn_cast<PinOp>(op))
+    return hoistPin(b, pin);
   if (!hasLayout(op))
     return {};
-  if (auto pin = dyn_cast<PinOp>(op); pin && unpin(pin) != pin.getInput())
-    return movePin(b, pin, pin.getInput());
   if (TransposeOp transpose = findTranspose(op))
     return sinkTranspose(b, op, transpose.getPermutation());
-  if (isa<PinOp, AffineOp, ClampOp, MapOp>(op))
+  if (isa<AffineOp, ClampOp, MapOp>(op))
     return sinkReshapes(b, op);
   return {};
 }
