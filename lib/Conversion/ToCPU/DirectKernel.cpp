@@ -1,7 +1,7 @@
-// A task copies one band of input rows to a padded buffer, widened and less the
-// zero point. Every window is then a few runs of adjacent elements, which the
-// tile reads in place: there is no im2col copy and no test for the border.
+// In a band of padded input rows, every window is a few runs of adjacent
+// elements, which the tile reads in place: there is no im2col copy.
 
+#include "Band.h"
 #include "Kernels.h"
 #include "Tile.h"
 
@@ -21,18 +21,21 @@ private:
   }
   template <typename Packed, typename Weight, typename Sum>
   void packWeights();
-  void copyBand(Pointer band, Expr image, Expr top, Expr rows);
+  void fillBand(Pointer band, Expr image, Expr top, Expr rows);
+  std::optional<Prefetch> prefetchNextPanel(Pointer current, Expr run,
+                                            Expr firstPixel);
   Exprs multiply(Pointer band, Expr firstPixel, Expr pixels, Expr panel);
 
   KernelBuilder &k;
   const Layer &layer;
   const Epilogue &epilogue;
-  Expr images, height, width, outputHeight, outputWidth, paddedWidth;
+  Expr images, outputHeight, outputWidth, paddedWidth;
   Tile tile;
   int64_t groupChannels, groupFilters, panelsPerGroup;
   /// A row of the filter is `runs` runs of `runLength` adjacent elements.
   int64_t runs, runLength;
-  Pointer input, weights, bias;
+  Pointer weights, bias;
+  int64_t bandHeight;
 };
 
 int64_t countPixels(const Layer &layer) {
@@ -52,18 +55,18 @@ DirectKernel::DirectKernel(KernelBuilder &kernel, const Layer &layer,
       groupFilters(layer.filters / layer.groups),
       panelsPerGroup(llvm::divideCeilSigned(groupFilters, tile.columns())),
       runs(layer.groups == 1 && layer.x.dilation == 1 ? 1 : layer.x.size),
-      runLength(groupChannels * layer.x.size / runs),
-      input(k.input(layer.input())) {
+      runLength(groupChannels * layer.x.size / runs) {
   if (layer.isPerPixel()) {
     // All pixels of all images form one column.
-    images = width = outputWidth = k.index(1);
-    height = outputHeight = epilogue.getRowCount();
+    images = paddedWidth = outputWidth = k.index(1);
+    outputHeight = epilogue.getRowCount();
   } else {
-    Exprs in = k.sizes(layer.input()), out = epilogue.getSizes();
-    std::tie(images, height, width) = std::tie(in[0], in[1], in[2]);
-    std::tie(outputHeight, outputWidth) = std::tie(out[1], out[2]);
+    images = epilogue.getSizes()[0];
+    outputHeight = epilogue.getSizes()[1];
+    outputWidth = epilogue.getSizes()[2];
+    paddedWidth = k.sizes(layer.input())[2] + (layer.x.low + layer.x.high);
   }
-  paddedWidth = width + (layer.x.low + layer.x.high);
+  bandHeight = chooseBandHeight();
 
   // Weights that are used only a few times cost more to fetch than to widen.
   int64_t pixels = countPixels(layer);
@@ -123,32 +126,29 @@ int64_t DirectKernel::chooseBandHeight() const {
       1, layer.isPerPixel() ? llvm::alignTo(band, tile.rows) : band);
 }
 
-void DirectKernel::copyBand(Pointer band, Expr image, Expr top, Expr rows) {
+void DirectKernel::fillBand(Pointer band, Expr image, Expr top, Expr rows) {
   int64_t channels = layer.channels;
   if (layer.isPerPixel())
-    return copyCentred(k, input + top * channels, band, rows * channels,
-                       layer.zeroPoint, channels);
-  auto clear = [&](Pointer start, Expr pixels) {
-    k.loopOverVectors(
-        pixels * channels, 2,
-        [&](Expr offset, int64_t lanes) {
-          (start + offset).store(k.zeros(tile.operand, lanes));
-        },
-        channels);
-  };
+    return copyCentred(k, k.input(layer.input()) + top * channels, band,
+                       rows * channels, layer.zeroPoint, channels);
   // Rows between the windows of a strided 1 by 1 filter are never read.
-  int64_t step = layer.y.size == 1 ? layer.y.stride : 1;
-  k.loop(k.index(0), countInputRows(rows), step, [&](Expr row) {
-    Expr y = top * layer.y.stride + row - layer.y.low;
-    Expr none = k.index(0);
-    Expr real = select(y < 0, none, select(y < height, width, none));
-    Pointer to = band + row * paddedWidth * channels;
-    clear(to, k.index(layer.x.low));
-    to = to + layer.x.low * channels;
-    copyCentred(k, input + (image * height + y) * width * channels, to,
-                real * channels, layer.zeroPoint, channels);
-    clear(to + real * channels, width - real + layer.x.high);
-  });
+  copyBand(k, layer, band, paddedWidth, image, top * layer.y.stride,
+           countInputRows(rows), layer.y.size == 1 ? layer.y.stride : 1);
+}
+
+std::optional<Prefetch>
+DirectKernel::prefetchNextPanel(Pointer current, Expr run, Expr firstPixel) {
+  // With many rows, the wait of the first tile is no matter.
+  constexpr int64_t kFewTiles = 40;
+  int64_t columns = getStaticValue(outputWidth);
+  if (ShapedType::isDynamic(columns) ||
+      bandHeight * columns > kFewTiles * tile.rows)
+    return std::nullopt;
+  int64_t length = tile.pad(runLength), total = layer.y.size * runs * length;
+  Pointer next = current + (k.index(total) - run * length) * tile.columns();
+  Prefetch share =
+      tile.spreadPrefetch(next, total, firstPixel, bandHeight * columns);
+  return Prefetch{share.start + run * (length * share.stride), share.stride};
 }
 
 Exprs DirectKernel::multiply(Pointer band, Expr firstPixel, Expr pixels,
@@ -164,66 +164,64 @@ Exprs DirectKernel::multiply(Pointer band, Expr firstPixel, Expr pixels,
         band + (corner * channels + panel / panelsPerGroup * groupChannels));
   }
   int64_t runCount = layer.y.size * runs;
-  return k.fold(k.index(0), k.index(runCount), 1,
-                tile.start(k, bias + panel * tile.columns()),
-                [&](Expr run, const Exprs &sums) {
-                  Expr offset = (run / runs * layer.y.dilation * paddedWidth +
-                                 run % runs * layer.x.dilation) *
-                                channels;
-                  SmallVector<Pointer> lhs;
-                  for (Pointer window : windows)
-                    lhs.push_back(window + offset);
-                  Pointer rhs =
-                      weights + (panel * runCount + run) *
+  return k.fold(
+      k.index(0), k.index(runCount), 1,
+      tile.start(k, bias + panel * tile.columns()),
+      [&](Expr run, const Exprs &sums) {
+        Expr offset = (run / runs * layer.y.dilation * paddedWidth +
+                       run % runs * layer.x.dilation) *
+                      channels;
+        SmallVector<Pointer> lhs;
+        for (Pointer window : windows)
+          lhs.push_back(window + offset);
+        Pointer rhs = weights + (panel * runCount + run) *
                                     (tile.pad(runLength) * tile.columns());
-                  return tile.accumulate(k, sums, lhs, rhs, k.index(runLength));
-                });
+        return tile.accumulate(k, sums, lhs, rhs, k.index(runLength),
+                               prefetchNextPanel(rhs, run, firstPixel));
+      });
 }
 
 void DirectKernel::emit() {
-  int64_t bandHeight = chooseBandHeight(), threads = k.target.threads;
   Expr bands = divideCeil(outputHeight, bandHeight);
-  // With too few bands to go round, threads share the panels of each.
-  int64_t bandCount = getStaticValue(bands * images);
-  int64_t shares =
-      ShapedType::isStatic(bandCount) && bandCount % threads == 0 ? 1 : threads;
-  int64_t panels = panelsPerGroup * layer.groups;
-
   // The spare elements are read by the last, padded step of a run.
-  constexpr int64_t kLine = 64;
-  Expr bandSize = divideCeil(countInputRows(k.index(bandHeight)) * paddedWidth *
-                                     layer.channels +
-                                 tile.dot.depth,
-                             kLine) *
-                  kLine;
-  int64_t bufferSize = llvm::alignTo(tile.rows * tile.columns(), kLine);
-  Pointer bandMemory = k.scratch(tile.operand, bandSize * threads);
-  Pointer bufferMemory = k.scratch(tile.sum, k.index(bufferSize * threads));
+  ThreadLocal band =
+      k.scratch(tile.operand, countInputRows(k.index(bandHeight)) *
+                                      paddedWidth * layer.channels +
+                                  tile.dot.depth);
+  ThreadLocal buffer = k.scratch(tile.sum, k.index(tile.rows * tile.columns()));
 
-  k.loopInParallel(images * bands * shares, [&](Expr task, Expr thread) {
-    Expr share = task % shares, image = task / shares / bands;
-    Expr top = task / shares % bands * bandHeight;
-    Expr rows = min(outputHeight - top, bandHeight),
-         pixels = rows * outputWidth;
-    Expr firstRow = (image * outputHeight + top) * outputWidth;
-    Pointer band = bandMemory + thread * bandSize;
-    copyBand(band, image, top, rows);
-
-    k.loop(share * panels / shares, (share + 1) * panels / shares, 1,
-           [&](Expr panel) {
-             Expr offset = panel % panelsPerGroup * tile.columns();
-             Expr firstFilter = panel / panelsPerGroup * groupFilters + offset;
-             k.loop(k.index(0), pixels, tile.rows, [&](Expr pixel) {
-               tile.finish(k, multiply(band, pixel, pixels, panel),
-                           bufferMemory + thread * bufferSize, epilogue,
-                           firstRow + pixel, pixels - pixel, firstFilter,
-                           k.index(groupFilters) - offset, groupFilters);
-             });
-           });
-  });
+  k.loopInParallel(
+      images * bands, k.index(panelsPerGroup * layer.groups),
+      [&](Expr task, Expr thread, Expr firstPanel, Expr endPanel) {
+        Expr image = task / bands, top = task % bands * bandHeight;
+        Expr rows = min(outputHeight - top, bandHeight),
+             pixels = rows * outputWidth;
+        Expr firstRow = (image * outputHeight + top) * outputWidth;
+        fillBand(band[thread], image, top, rows);
+        k.loop(firstPanel, endPanel, 1, [&](Expr panel) {
+          Expr offset = panel % panelsPerGroup * tile.columns();
+          Expr firstFilter = panel / panelsPerGroup * groupFilters + offset;
+          k.loop(k.index(0), pixels, tile.rows, [&](Expr pixel) {
+            tile.finish(k, multiply(band[thread], pixel, pixels, panel),
+                        buffer[thread], epilogue, firstRow + pixel,
+                        pixels - pixel, firstFilter,
+                        k.index(groupFilters) - offset, groupFilters);
+          });
+        });
+      });
 }
 
 } // namespace
+
+double estimateDirectCycles(const InstructionSet &isa, const Layer &layer) {
+  Tile tile =
+      Tile::choose(isa, layer.sumType(), countPixels(layer), layer.filters);
+  auto depth = static_cast<double>(layer.depth());
+  return addFetchCycles(
+      tile.estimateCycles(countPixels(layer), layer.filters) * depth /
+          static_cast<double>(tile.dot.depth),
+      depth * static_cast<double>(layer.filters * sizeof(int16_t)), 1);
+}
 
 void emitDirectLayer(KernelBuilder &kernel, const Layer &layer,
                      const Epilogue &epilogue) {

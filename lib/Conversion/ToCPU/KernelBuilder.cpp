@@ -10,6 +10,8 @@
 
 namespace mlir::minmax {
 
+static constexpr int64_t kCacheLine = 64;
+
 //===----------------------------------------------------------------------===//
 // Pointers and values
 //===----------------------------------------------------------------------===//
@@ -79,7 +81,6 @@ KernelBuilder::KernelBuilder(Value result, StringRef name, Target target)
 
 Value KernelBuilder::allocate(ImplicitLocOpBuilder &at, MemRefType type,
                               ValueRange sizes) {
-  constexpr int64_t kCacheLine = 64;
   return memref::AllocOp::create(at, type, sizes,
                                  at.getI64IntegerAttr(kCacheLine));
 }
@@ -112,12 +113,16 @@ Pointer KernelBuilder::input(Value tensor) {
   return getPointer(getArgument(tensor));
 }
 
-Pointer KernelBuilder::scratch(Type element, Expr count) {
-  auto type = MemRefType::get(getStaticValue(count), element);
-  if (type.hasStaticShape())
-    return getPointer(pass(allocate(caller, type, {})));
-  return toPointer(b, ownAllocations.emplace_back(allocate(
-                          b, type, Value(count.to(b.getIndexType())))));
+ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
+  // Threads must not share a cache line.
+  Expr stride = divideCeil(count, kCacheLine) * kCacheLine,
+       total = stride * target.threads;
+  auto type = MemRefType::get(getStaticValue(total), element);
+  Value buffer = type.hasStaticShape()
+                     ? Value(pass(allocate(caller, type, {})))
+                     : ownAllocations.emplace_back(allocate(
+                           b, type, Value(total.to(b.getIndexType()))));
+  return {toPointer(b, buffer), stride};
 }
 
 Exprs KernelBuilder::sizes(Value tensor) {
@@ -251,6 +256,19 @@ void KernelBuilder::loopInParallel(Expr count,
                                {}, b.getI64Type(), b.getLoc());
   runShare({b, block->getArgument(0)});
   omp::YieldOp::create(b, ValueRange());
+}
+
+void KernelBuilder::loopInParallel(
+    Expr count, Expr parts, function_ref<void(Expr, Expr, Expr, Expr)> body) {
+  int64_t known = getStaticValue(count);
+  bool isEnough = ShapedType::isStatic(known) &&
+                  (known % target.threads == 0 || known >= 8 * target.threads);
+  int64_t shares = isEnough ? 1 : target.threads;
+  loopInParallel(count * shares, [&](Expr task, Expr thread) {
+    Expr share = task % shares;
+    body(task / shares, thread, share * parts / shares,
+         (share + 1) * parts / shares);
+  });
 }
 
 } // namespace mlir::minmax

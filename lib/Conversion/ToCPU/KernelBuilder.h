@@ -36,6 +36,14 @@ struct Pointer {
   void prefetch() const;
 };
 
+/// A buffer of which each thread has its own.
+struct ThreadLocal {
+  Pointer first;
+  Expr stride;
+
+  Pointer operator[](Expr thread) const { return first + thread * stride; }
+};
+
 /// `width` copies of a scalar, which is itself if that is 1.
 Expr splat(Expr scalar, int64_t width);
 
@@ -71,7 +79,7 @@ public:
         createConstant(caller, static_cast<int64_t>(values.size()), values));
   }
   /// Uninitialized, and alive until the kernel returns. Not for use in loops.
-  Pointer scratch(Type element, Expr count);
+  ThreadLocal scratch(Type element, Expr count);
 
   /// The sizes of an input, or of the result.
   Exprs sizes(Value tensor);
@@ -92,6 +100,12 @@ public:
   /// Shares `count` tasks among the threads, in runs of adjacent ones.
   void loopInParallel(Expr count,
                       function_ref<void(Expr task, Expr thread)> body);
+
+  /// The same for tasks of `parts` parts each. With too few tasks to go round,
+  /// threads share each one, and get the parts from `begin` up to `end`.
+  void loopInParallel(
+      Expr count, Expr parts,
+      function_ref<void(Expr task, Expr thread, Expr begin, Expr end)> body);
 
   /// Adds the kernel to `symbols`, and returns the tensor that its call gives.
   Value finish(SymbolTable &symbols);

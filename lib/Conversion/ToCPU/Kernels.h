@@ -16,6 +16,14 @@ inline constexpr int64_t kCacheBytes = int64_t{160} * 1024;
 void emitDirectLayer(KernelBuilder &kernel, const Layer &layer,
                      const Epilogue &epilogue);
 
+/// Per image, for a layer of one group.
+double estimateDirectCycles(const InstructionSet &isa, const Layer &layer);
+
+/// Does nothing, and returns false, unless the layer allows Winograd's method,
+/// the result is provably the same, and it beats the direct kernel.
+bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
+                          const Epilogue &epilogue);
+
 void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
                    const Epilogue &epilogue);
 

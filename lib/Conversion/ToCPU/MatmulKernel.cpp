@@ -1,6 +1,7 @@
 // Neither operand of a matmul is known in advance, so both are packed at run
 // time: one panel of the right side at a time, against all of the left.
 
+#include "Band.h"
 #include "Kernels.h"
 #include "Tile.h"
 
@@ -42,45 +43,34 @@ void emitMatmul(KernelBuilder &k, MatmulOp op, const Epilogue &epilogue) {
                            getStaticValue(rows), getStaticValue(columns));
   Pointer lhs = k.input(op.getLhs()), rhs = k.input(op.getRhs());
 
-  int64_t threads = k.target.threads,
-          batchCount = getStaticValue(k.product(sizes));
-  int64_t shares = ShapedType::isStatic(batchCount) && batchCount % threads != 0
-                       ? threads
-                       : 1;
-  Expr panels = divideCeil(columns, tile.columns());
-  constexpr int64_t kLine = 64;
-  Expr lhsSize = divideCeil(rows * depth + tile.dot.depth, kLine) * kLine;
-  Expr panelSize = (depth + tile.dot.depth) * tile.columns();
-  int64_t bufferSize = llvm::alignTo(tile.rows * tile.columns(), kLine);
-  Pointer operandMemory =
-      k.scratch(tile.operand, (lhsSize + panelSize) * threads);
-  Pointer bufferMemory = k.scratch(tile.sum, k.index(bufferSize * threads));
+  ThreadLocal left = k.scratch(tile.operand, rows * depth + tile.dot.depth);
+  ThreadLocal panel =
+      k.scratch(tile.operand, (depth + tile.dot.depth) * tile.columns());
+  ThreadLocal buffer = k.scratch(tile.sum, k.index(tile.rows * tile.columns()));
 
-  k.loopInParallel(k.product(sizes) * shares, [&](Expr task, Expr thread) {
-    Expr batch = task / shares, share = task % shares;
-    Pointer left = operandMemory + thread * (lhsSize + panelSize);
-    Pointer panel = left + lhsSize;
-    copyCentred(k, lhs + batch * rows * depth, left, rows * depth,
-                op.getLhsZeroPoint());
-
-    k.loop(share * panels / shares, (share + 1) * panels / shares, 1,
-           [&](Expr index) {
-             Expr column = index * tile.columns();
-             packPanel(k, tile, rhs + (batch * depth * columns + column),
-                       columns, depth, min(columns - column, tile.columns()),
-                       op.getRhsZeroPoint(), panel);
-             k.loop(k.index(0), rows, tile.rows, [&](Expr row) {
-               SmallVector<Pointer> lhsRows;
-               for (int64_t i = 0; i < tile.rows; ++i)
-                 lhsRows.push_back(left + min(row + i, rows - 1) * depth);
-               tile.finish(
-                   k, tile.accumulate(k, tile.start(k), lhsRows, panel, depth),
-                   bufferMemory + thread * bufferSize, epilogue,
-                   batch * rows + row, rows - row, column, columns - column,
-                   getStaticValue(columns));
-             });
-           });
-  });
+  k.loopInParallel(
+      k.product(sizes), divideCeil(columns, tile.columns()),
+      [&](Expr batch, Expr thread, Expr firstPanel, Expr endPanel) {
+        copyCentred(k, lhs + batch * rows * depth, left[thread], rows * depth,
+                    op.getLhsZeroPoint());
+        k.loop(firstPanel, endPanel, 1, [&](Expr index) {
+          Expr column = index * tile.columns();
+          packPanel(k, tile, rhs + (batch * depth * columns + column), columns,
+                    depth, min(columns - column, tile.columns()),
+                    op.getRhsZeroPoint(), panel[thread]);
+          k.loop(k.index(0), rows, tile.rows, [&](Expr row) {
+            SmallVector<Pointer> lhsRows;
+            for (int64_t i = 0; i < tile.rows; ++i)
+              lhsRows.push_back(left[thread] + min(row + i, rows - 1) * depth);
+            tile.finish(k,
+                        tile.accumulate(k, tile.start(k), lhsRows,
+                                        panel[thread], depth),
+                        buffer[thread], epilogue, batch * rows + row,
+                        rows - row, column, columns - column,
+                        getStaticValue(columns));
+          });
+        });
+      });
 }
 
 } // namespace mlir::minmax

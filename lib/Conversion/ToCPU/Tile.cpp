@@ -65,11 +65,13 @@ static Expr broadcastStep(const Tile &tile, Pointer row) {
 }
 
 Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
-                       ArrayRef<Pointer> lhs, Pointer panel,
-                       Expr length) const {
+                       ArrayRef<Pointer> lhs, Pointer panel, Expr length,
+                       std::optional<Prefetch> prefetch) const {
   int64_t width = lanes * dot.depth;
   return kernel.fold(
       kernel.index(0), length, dot.depth, sums, [&](Expr k, Exprs next) {
+        if (prefetch)
+          (prefetch->start + k * prefetch->stride).prefetch();
         Exprs rhs;
         for (int64_t vector = 0; vector < vectors; ++vector)
           rhs.push_back(
@@ -84,6 +86,13 @@ Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
       });
 }
 
+Prefetch Tile::spreadPrefetch(Pointer next, int64_t length, Expr row,
+                              int64_t rowCount) const {
+  int64_t stride =
+      llvm::divideCeilSigned(columns(), llvm::divideCeilSigned(rowCount, rows));
+  return {next + row / rows * (length * stride), stride};
+}
+
 void Tile::store(ArrayRef<Expr> sums, Pointer out, int64_t rowStride) const {
   for (int64_t row = 0; row < rows; ++row)
     for (int64_t vector = 0; vector < vectors; ++vector)
@@ -96,11 +105,19 @@ void Tile::finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
                   Expr firstColumn, Expr columnsLeft,
                   int64_t columnCount) const {
   store(sums, buffer, columns());
+  finishRows(kernel, buffer, epilogue, firstRow, min(rowsLeft, rows),
+             firstColumn, columnsLeft, columnCount);
+}
+
+void Tile::finishRows(KernelBuilder &kernel, Pointer buffer,
+                      const Epilogue &epilogue, Expr firstRow, Expr rowCount,
+                      Expr firstColumn, Expr columnsLeft,
+                      int64_t columnCount) const {
   int64_t divisor =
       ShapedType::isDynamic(columnCount) ? 1 : std::gcd(columnCount, columns());
   Expr count = divisor == columns() ? kernel.index(columns())
                                     : min(columnsLeft, columns());
-  kernel.loop(min(rowsLeft, rows), [&](Expr row) {
+  kernel.loop(rowCount, [&](Expr row) {
     kernel.loopOverVectors(
         count, std::min<int64_t>(vectors, 2),
         [&](Expr column, int64_t width) {
@@ -111,15 +128,13 @@ void Tile::finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
   });
 }
 
-void copyCentred(KernelBuilder &kernel, Pointer from, Pointer to, Expr count,
-                 int32_t zeroPoint, int64_t multipleOf) {
-  kernel.loopOverVectors(
-      count, 2,
-      [&](Expr offset, int64_t width) {
-        (to + offset)
-            .store((from + offset).load(width).to(to.element) - zeroPoint);
-      },
-      multipleOf);
+double addFetchCycles(double arithmetic, double weightBytes, int64_t passes) {
+  // Bytes per cycle: from memory the first time, then from the last cache.
+  constexpr double kMemoryRate = 6, kCacheRate = 20;
+  double fetch = weightBytes / kMemoryRate +
+                 weightBytes * static_cast<double>(passes - 1) / kCacheRate;
+  // Prefetching hides most of the shorter of the two.
+  return std::max(arithmetic, fetch) + std::min(arithmetic, fetch) / 4;
 }
 
 } // namespace mlir::minmax

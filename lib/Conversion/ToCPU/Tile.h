@@ -8,6 +8,13 @@
 
 namespace mlir::minmax {
 
+/// Memory that a tile asks for while it computes: `stride` elements further on
+/// with each element of the reduction.
+struct Prefetch {
+  Pointer start;
+  int64_t stride;
+};
+
 /// `rows` by `columns` sums, held in registers while the products are added.
 ///
 /// Rows of the left operand are read where they lie. The right operand is cut
@@ -49,7 +56,13 @@ struct Tile {
   /// Adds the products of `length` elements of each row with `panel`. A row is
   /// read up to `pad(length)`.
   Exprs accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
-                   ArrayRef<Pointer> lhs, Pointer panel, Expr length) const;
+                   ArrayRef<Pointer> lhs, Pointer panel, Expr length,
+                   std::optional<Prefetch> prefetch = {}) const;
+
+  /// The share of fetching `next`, a panel of `length`, that falls to the tile
+  /// at `row` of `rowCount`. Sharing keeps memory busy through all of them.
+  Prefetch spreadPrefetch(Pointer next, int64_t length, Expr row,
+                          int64_t rowCount) const;
 
   void store(ArrayRef<Expr> sums, Pointer out, int64_t rowStride) const;
 
@@ -58,11 +71,16 @@ struct Tile {
   void finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
               const Epilogue &epilogue, Expr firstRow, Expr rowsLeft,
               Expr firstColumn, Expr columnsLeft, int64_t columnCount) const;
+  /// The same for `rowCount` rows of sums that are in `buffer` already.
+  void finishRows(KernelBuilder &kernel, Pointer buffer,
+                  const Epilogue &epilogue, Expr firstRow, Expr rowCount,
+                  Expr firstColumn, Expr columnsLeft,
+                  int64_t columnCount) const;
 };
 
-/// Converts `count` elements for use as a tile's operand, less `zeroPoint`.
-void copyCentred(KernelBuilder &kernel, Pointer from, Pointer to, Expr count,
-                 int32_t zeroPoint, int64_t multipleOf = 1);
+/// Adds to the cycles of a layer's arithmetic those spent waiting for its
+/// weights, which it reads `passes` times.
+double addFetchCycles(double arithmetic, double weightBytes, int64_t passes);
 
 } // namespace mlir::minmax
 

@@ -46,7 +46,7 @@ static void emitKernel(KernelBuilder &kernel, const FusedGroup &group) {
     emitPool(kernel, group.anchor, epilogue);
   else if (layer->isDepthwise())
     emitDepthwise(kernel, *layer, epilogue);
-  else
+  else if (!emitWinogradIfFaster(kernel, *layer, epilogue))
     emitDirectLayer(kernel, *layer, epilogue);
 }
 

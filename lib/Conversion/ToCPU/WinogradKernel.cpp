@@ -1,0 +1,387 @@
+// Winograd's convolution for 3 by 3 filters, in exact integers. A patch of 4 by
+// 4 outputs takes 36 multiplies per channel pair instead of 144.
+//
+// The transforms are scaled to have no fractions, and the products wrap in 32
+// bits. That leaves `gain * sum` modulo 2^32, from which the sum is recovered
+// because the weights confine it to a short enough interval.
+
+#include "Band.h"
+#include "Kernels.h"
+#include "Tile.h"
+
+#include "minmax/Numerics/Uniform.h"
+
+namespace mlir::minmax {
+namespace {
+
+/// F(`outputs`, 3) along one axis.
+struct Transform {
+  int64_t outputs;
+  /// The outputs come out multiplied by this.
+  int64_t gain;
+  /// One row per point. No row grows a weight more than 12-fold, and no point
+  /// an input more than 10-fold, so in two dimensions both still fit i16.
+  ArrayRef<std::array<int, 3>> filter;
+  Exprs (*input)(ArrayRef<Expr>);
+  Exprs (*output)(ArrayRef<Expr>);
+
+  int64_t points() const { return outputs + 2; }
+};
+
+constexpr std::array<int, 3> kFilter2[] = {
+    {2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
+constexpr std::array<int, 3> kFilter4[] = {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4},
+                                           {1, 2, 4}, {1, -2, 4},   {0, 0, 12}};
+
+const Transform kTransforms[] = {
+    {2, 2, kFilter2,
+     [](ArrayRef<Expr> d) {
+       return Exprs{d[0] - d[2], d[1] + d[2], d[2] - d[1], d[1] - d[3]};
+     },
+     [](ArrayRef<Expr> m) {
+       return Exprs{m[0] + m[1] + m[2], m[1] - m[2] - m[3]};
+     }},
+    {4, 24, kFilter4,
+     [](ArrayRef<Expr> d) {
+       Expr evenOne = d[4] - d[2] * 4, oddOne = d[3] - d[1] * 4;
+       Expr evenTwo = d[4] - d[2], oddTwo = (d[3] - d[1]) * 2;
+       return Exprs{(d[0] - d[2]) * 4 + evenTwo,
+                    evenOne + oddOne,
+                    evenOne - oddOne,
+                    evenTwo + oddTwo,
+                    evenTwo - oddTwo,
+                    d[5] - d[3] - oddTwo * 2};
+     },
+     [](ArrayRef<Expr> m) {
+       Expr evenOne = m[1] + m[2], oddOne = m[1] - m[2];
+       Expr evenTwo = m[3] + m[4], oddTwo = m[3] - m[4];
+       return Exprs{m[0] + evenOne + evenTwo, oddOne + oddTwo * 2,
+                    evenOne + evenTwo * 4, oddOne + oddTwo * 8 + m[5] * 2};
+     }},
+};
+
+/// The least and greatest sum of products of each filter, without its bias.
+using Intervals = std::vector<std::pair<int64_t, int64_t>>;
+
+Intervals boundProducts(const Layer &layer) {
+  std::vector<int8_t> weights = layer.readWeights<int8_t>();
+  int64_t low = kInt8Codes.min - layer.zeroPoint,
+          high = kInt8Codes.max - layer.zeroPoint;
+  Intervals intervals;
+  for (int64_t filter = 0; filter < layer.filters; ++filter) {
+    int64_t positive = 0, negative = 0;
+    for (int8_t weight :
+         ArrayRef(weights).slice(filter * layer.depth(), layer.depth())) {
+      positive += std::max<int8_t>(weight, 0);
+      negative += std::min<int8_t>(weight, 0);
+    }
+    intervals.emplace_back(positive * low + negative * high,
+                           positive * high + negative * low);
+  }
+  return intervals;
+}
+
+struct Plan {
+  const Transform &y, &x;
+  /// In patches: the output, and the rows of it that one task takes.
+  int64_t height, width, bandHeight;
+  Tile tile;
+
+  int64_t points() const { return y.points() * x.points(); }
+  int64_t patches() const { return bandHeight * width; }
+  /// The gain is `2^shift` times an odd number, which has an inverse.
+  int shift() const { return llvm::countr_zero<uint64_t>(y.gain * x.gain); }
+
+  bool isExact(const Intervals &intervals) const {
+    return llvm::all_of(intervals, [&](auto interval) {
+      return interval.second - interval.first < int64_t{1} << (32 - shift());
+    });
+  }
+
+  double estimateCycles(const Layer &layer) const {
+    auto all = [](auto... factors) {
+      return (static_cast<double>(factors) * ...);
+    };
+    int64_t bands = llvm::divideCeilSigned(height, bandHeight);
+    double products = 0;
+    for (int64_t top = 0; top < height; top += bandHeight)
+      products += tile.estimateCycles(
+          std::min(bandHeight, height - top) * width, layer.filters);
+    // Starting and storing a tile costs about as much as two steps.
+    products *= all(points(), tile.pad(layer.channels) / tile.dot.depth + 2);
+    double transforms =
+        all(height, width, points(), layer.channels + 2 * layer.filters) /
+        all(tile.lanes, 1.25);
+    double weightBytes =
+        all(points(), layer.channels, layer.filters, sizeof(int16_t));
+    double inputBytes =
+        all(points(), patches(), layer.channels, sizeof(int16_t));
+    double spill = inputBytes > 2 * kCacheBytes ? 1.1 : 1;
+    return addFetchCycles(products * spill, weightBytes, bands) + transforms;
+  }
+};
+
+std::optional<Plan> choosePlan(const InstructionSet &isa, const Layer &layer,
+                               const Intervals &intervals) {
+  ArrayRef<int64_t> shape = shapeOf(layer.result());
+  std::optional<Plan> best;
+  double leastCycles = estimateDirectCycles(isa, layer);
+  for (const Transform &y : kTransforms) {
+    for (const Transform &x : kTransforms) {
+      int64_t height = llvm::divideCeilSigned(shape[1], y.outputs);
+      int64_t width = llvm::divideCeilSigned(shape[2], x.outputs);
+      constexpr int64_t kMaxPatches = 64;
+      for (int64_t band = 1; band <= height && (band - 1) * width < kMaxPatches;
+           ++band) {
+        Plan plan{
+            y,
+            x,
+            height,
+            width,
+            band,
+            Tile::choose(isa, layer.sumType(), band * width, layer.filters)};
+        if (double cycles = plan.estimateCycles(layer);
+            cycles < leastCycles && plan.isExact(intervals)) {
+          leastCycles = cycles;
+          best.emplace(plan);
+        }
+      }
+    }
+  }
+  return best;
+}
+
+class WinogradKernel {
+public:
+  WinogradKernel(KernelBuilder &kernel, const Layer &layer,
+                 const Epilogue &epilogue, const Plan &plan,
+                 const Intervals &intervals)
+      : k(kernel), layer(layer), epilogue(epilogue), plan(plan),
+        tile(plan.tile), depth(tile.pad(layer.channels)),
+        panels(llvm::divideCeilSigned(layer.filters, tile.columns())),
+        paddedWidth(plan.width * plan.x.outputs + 2),
+        rows(static_cast<int64_t>(llvm::alignTo(plan.patches(), tile.rows))),
+        // The extra line keeps the points of a patch out of one cache set.
+        inputStride(rows * depth + 32), sumStride(rows * tile.columns() + 16) {
+    packWeights();
+    packOffsets(intervals);
+  }
+
+  void emit();
+
+private:
+  void packWeights();
+  void packOffsets(const Intervals &intervals);
+  void transformInputs(Pointer band, Expr patches, Pointer inputs);
+  void multiply(Pointer inputs, Expr patches, Expr panel, Pointer sums);
+  void transformOutputs(Pointer sums, Expr panel, Pointer pixels);
+  void finishPatch(Pointer pixels, Expr image, Expr top, Expr left, Expr panel);
+
+  KernelBuilder &k;
+  const Layer &layer;
+  const Epilogue &epilogue;
+  const Plan &plan;
+  const Tile &tile;
+  int64_t depth, panels, paddedWidth, rows;
+  /// From one point's matrix to the next, before and after the products.
+  int64_t inputStride, sumStride;
+  Pointer weights, scaledFloors, floorsWithBias;
+};
+
+/// As [panel][point], each a panel over the channels.
+void WinogradKernel::packWeights() {
+  std::vector<int8_t> plain = layer.readWeights<int8_t>();
+  int64_t channels = layer.channels;
+  std::vector<int16_t> packed, point(tile.columns() * channels);
+  packed.reserve(panels * plan.points() * depth * tile.columns());
+  for (int64_t first = 0; first < layer.filters; first += tile.columns()) {
+    int64_t count = std::min(tile.columns(), layer.filters - first);
+    for (const auto &down : plan.y.filter) {
+      for (const auto &across : plan.x.filter) {
+        llvm::fill(point, 0);
+        for (int64_t column = 0; column < count; ++column) {
+          int16_t *to = &point[column * channels];
+          for (int64_t tap = 0; tap < 9; ++tap) {
+            auto factor = static_cast<int16_t>(down[tap / 3] * across[tap % 3]);
+            const int8_t *from =
+                &plain[((first + column) * 9 + tap) * channels];
+            for (int64_t c = 0; c < channels && factor != 0; ++c)
+              to[c] = static_cast<int16_t>(to[c] + factor * from[c]);
+          }
+        }
+        tile.appendPanel(packed, count, channels,
+                         [&](int64_t column, int64_t c) {
+                           return point[column * channels + c];
+                         });
+      }
+    }
+  }
+  weights = k.constant(packed);
+}
+
+void WinogradKernel::packOffsets(const Intervals &intervals) {
+  std::vector<int32_t> scaled(panels * tile.columns()), withBias(scaled.size());
+  for (auto [filter, bias] : llvm::enumerate(layer.readBias<int32_t>())) {
+    int64_t floor = intervals[filter].first;
+    scaled[filter] = static_cast<int32_t>(floor * (int64_t{1} << plan.shift()));
+    withBias[filter] = static_cast<int32_t>(floor + bias);
+  }
+  scaledFloors = k.constant(scaled);
+  floorsWithBias = k.constant(withBias);
+}
+
+/// Applies `down` to each column of a matrix, then `across` to each row.
+void transformMatrix(int64_t height, int64_t width,
+                     Exprs (*down)(ArrayRef<Expr>),
+                     Exprs (*across)(ArrayRef<Expr>),
+                     function_ref<Expr(int64_t, int64_t)> load,
+                     function_ref<void(int64_t, int64_t, Expr)> store) {
+  SmallVector<Exprs> columns;
+  for (int64_t x = 0; x < width; ++x) {
+    Exprs column;
+    for (int64_t y = 0; y < height; ++y)
+      column.push_back(load(y, x));
+    columns.push_back(down(column));
+  }
+  for (int64_t y = 0; y < static_cast<int64_t>(columns[0].size()); ++y) {
+    Exprs row(llvm::map_range(columns,
+                              [&](const Exprs &column) { return column[y]; }));
+    for (auto [x, value] : llvm::enumerate(across(row)))
+      store(y, static_cast<int64_t>(x), value);
+  }
+}
+
+void WinogradKernel::transformInputs(Pointer band, Expr patches,
+                                     Pointer inputs) {
+  int64_t channels = layer.channels, width = 2 * tile.lanes;
+  k.loop(patches, [&](Expr patch) {
+    Pointer corner = band + (patch / plan.width * plan.y.outputs * paddedWidth +
+                             patch % plan.width * plan.x.outputs) *
+                                channels;
+    // The last vector overlaps the one before it rather than run over the end.
+    k.loop(k.index(0), k.index(channels), width, [&](Expr unclipped) {
+      Expr c =
+          channels % width == 0 ? unclipped : min(unclipped, channels - width);
+      transformMatrix(
+          plan.y.points(), plan.x.points(), plan.y.input, plan.x.input,
+          [&](int64_t y, int64_t x) {
+            return (corner + c + (y * paddedWidth + x) * channels).load(width);
+          },
+          [&](int64_t y, int64_t x, Expr value) {
+            (inputs + (patch * depth + c) +
+             (y * plan.x.points() + x) * inputStride)
+                .store(value);
+          });
+    });
+  });
+}
+
+void WinogradKernel::multiply(Pointer inputs, Expr patches, Expr panel,
+                              Pointer sums) {
+  int64_t panelSize = depth * tile.columns();
+  k.loop(k.index(plan.points()), [&](Expr point) {
+    Pointer rhs = weights + (panel * plan.points() + point) * panelSize;
+    k.loop(k.index(0), patches, tile.rows, [&](Expr patch) {
+      SmallVector<Pointer> lhs;
+      for (int64_t row = 0; row < tile.rows; ++row)
+        lhs.push_back(inputs + (point * inputStride + patch * depth) +
+                      row * depth);
+      Prefetch next = tile.spreadPrefetch(rhs + panelSize, depth, patch, rows);
+      tile.store(
+          tile.accumulate(k, tile.start(k), lhs, rhs, k.index(depth), next),
+          sums + (point * sumStride + patch * tile.columns()), tile.columns());
+    });
+  });
+}
+
+/// From the points of one patch to its pixels, as [y][x][column].
+void WinogradKernel::transformOutputs(Pointer sums, Expr panel,
+                                      Pointer pixels) {
+  APInt odd(32, plan.y.gain * plan.x.gain >> plan.shift());
+  int64_t inverse = odd.multiplicativeInverse().getSExtValue();
+  k.loop(k.index(0), k.index(tile.columns()), tile.lanes, [&](Expr column) {
+    Expr filter = panel * tile.columns() + column;
+    Expr scaledFloor = (scaledFloors + filter).load(tile.lanes);
+    Expr floorWithBias = (floorsWithBias + filter).load(tile.lanes);
+    transformMatrix(
+        plan.y.points(), plan.x.points(), plan.y.output, plan.x.output,
+        [&](int64_t y, int64_t x) {
+          return (sums + column + (y * plan.x.points() + x) * sumStride)
+              .load(tile.lanes);
+        },
+        [&](int64_t y, int64_t x, Expr scaled) {
+          Expr aboveFloor = scaled.emit<arith::ShRUIOp>(
+              scaled * inverse - scaledFloor, scaled.constant(plan.shift()));
+          (pixels + column + (y * plan.x.outputs + x) * tile.columns())
+              .store(aboveFloor + floorWithBias);
+        });
+  });
+}
+
+void WinogradKernel::finishPatch(Pointer pixels, Expr image, Expr top,
+                                 Expr left, Expr panel) {
+  Expr height = epilogue.getSizes()[1], width = epilogue.getSizes()[2];
+  Expr firstFilter = panel * tile.columns();
+  k.loop(min(height - top, plan.y.outputs), [&](Expr y) {
+    tile.finishRows(k, pixels + y * (plan.x.outputs * tile.columns()), epilogue,
+                    (image * height + top + y) * width + left,
+                    min(width - left, plan.x.outputs), firstFilter,
+                    k.index(layer.filters) - firstFilter, layer.filters);
+  });
+}
+
+void WinogradKernel::emit() {
+  Expr images = epilogue.getSizes()[0];
+  int64_t bands = llvm::divideCeilSigned(plan.height, plan.bandHeight);
+  // The input may reach further than the windows do.
+  paddedWidth = std::max(paddedWidth, layer.x.low + shapeOf(layer.input())[2]);
+  ThreadLocal band =
+      k.scratch(tile.operand, k.index((plan.bandHeight * plan.y.outputs + 2) *
+                                      paddedWidth * layer.channels));
+  ThreadLocal inputs =
+      k.scratch(tile.operand, k.index(plan.points() * inputStride));
+  ThreadLocal sums = k.scratch(tile.sum, k.index(plan.points() * sumStride));
+  ThreadLocal pixels = k.scratch(
+      tile.sum, k.index(plan.y.outputs * plan.x.outputs * tile.columns()));
+
+  k.loopInParallel(
+      images * bands, k.index(panels),
+      [&](Expr task, Expr thread, Expr firstPanel, Expr endPanel) {
+        Expr image = task / bands, top = task % bands * plan.bandHeight;
+        Expr patchRows = min(k.index(plan.height) - top, plan.bandHeight);
+        Expr patches = patchRows * plan.width;
+        copyBand(k, layer, band[thread], k.index(paddedWidth), image,
+                 top * plan.y.outputs, patchRows * plan.y.outputs + 2);
+        transformInputs(band[thread], patches, inputs[thread]);
+        k.loop(firstPanel, endPanel, 1, [&](Expr panel) {
+          multiply(inputs[thread], patches, panel, sums[thread]);
+          k.loop(patches, [&](Expr patch) {
+            transformOutputs(sums[thread] + patch * tile.columns(), panel,
+                             pixels[thread]);
+            finishPatch(pixels[thread], image,
+                        (top + patch / plan.width) * plan.y.outputs,
+                        patch % plan.width * plan.x.outputs, panel);
+          });
+        });
+      });
+}
+
+} // namespace
+
+bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
+                          const Epilogue &epilogue) {
+  auto fits = [](const WindowAxis &axis) {
+    return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  if (layer.isFloat() || layer.groups != 1 || !fits(layer.y) ||
+      !fits(layer.x) || layer.channels < 2 * kernel.target.isa.lanes ||
+      ShapedType::isDynamicShape(shapeOf(layer.input()).drop_front()))
+    return false;
+  Intervals intervals = boundProducts(layer);
+  std::optional<Plan> plan = choosePlan(kernel.target.isa, layer, intervals);
+  if (plan)
+    WinogradKernel(kernel, layer, epilogue, *plan, intervals).emit();
+  return plan.has_value();
+}
+
+} // namespace mlir::minmax
