@@ -25,7 +25,7 @@ minmax_tablegen(Passes.td
 add_public_tablegen_target(MinMaxIncGen)
 
 add_custom_target(minmax-docs
-  COMMAND ${CMAKE_COMMAND} -E copy_directory
-          ${CMAKE_CURRENT_BINARY_DIR}/reference ${PROJECT_SOURCE_DIR}/docs/reference
+  COMMAND ${CMAKE_COMMAND} -E copy reference/ops.md reference/passes.md
+          ${PROJECT_SOURCE_DIR}/docs/reference
   DEPENDS MinMaxIncGen
   COMMENT "Updating docs/reference")

@@ -29,6 +29,18 @@ def PinStatsPass : MinMax_Pass<"pin-stats"> {
   ];
 }
 
+def PreparePass : MinMax_Pass<"prepare", ["::mlir::linalg::LinalgDialect"]> {
+  let summary = "Inline small helpers, and compute in f32 throughout";
+  let description = [{
+    Inlines private functions that hold no matmul or convolution, as JAX emits
+    for `relu`, so that they can fuse with their callers.
+
+    Moves `f16` and `bf16` arithmetic to `f32`, with casts where other ops and
+    the signature need the old type. So too for `f64` arithmetic on values that
+    were `f32` just before, as in PyTorch's layer norm.
+  }];
+}
+
 def RaisePass : MinMax_Pass<"raise"> {
   let summary = "Raise float linalg and tensor ops to minmax ops";
   let description = [{
@@ -38,12 +50,13 @@ def RaisePass : MinMax_Pass<"raise"> {
   }];
 }
 
-def SimplifyPass : MinMax_Pass<"simplify", ["::mlir::math::MathDialect"]> {
+def SimplifyPass : MinMax_Pass<"simplify"> {
   let summary = "Cancel transposes and fold float ops into their neighbours";
   let description = [{
     Sinks transposes and reshapes until they cancel. Folds padding, batch norm,
     bias and division into convolutions, linear layers and pools. Fuses a
     function of one tensor, however many ops spell it, into one `minmax.map`.
+    Recognizes softmax, layer norm and RMS norm.
 
     Changed weights stay as expressions over the original constants, so that no
     float copy of the model is made.
@@ -60,6 +73,10 @@ def AssignTypesPass : MinMax_Pass<"assign-types"> {
   let options = [
     Option<"strict", "strict", "bool", "false",
            "Make a matmul or convolution left in float an error">,
+    Option<"integerNorms", "integer-norms", "bool", "false",
+           "Quantize softmax, layer norm and RMS norm too">,
+    Option<"quantizedIo", "quantized-io", "bool", "false",
+           "Give public functions quantized arguments and results">,
   ];
 }
 
@@ -79,8 +96,8 @@ def MakeIntegerPass : MinMax_Pass<"make-integer"> {
   }];
 }
 
-def ToLinalgPass : MinMax_Pass<"to-linalg", ["::mlir::linalg::LinalgDialect",
-                                             "::mlir::math::MathDialect"]> {
+def ToLinalgPass : MinMax_Pass<"to-linalg", ["::mlir::cf::ControlFlowDialect",
+                                             "::mlir::linalg::LinalgDialect"]> {
   let summary = "Lower float and integer minmax ops to upstream dialects";
 }
 
@@ -101,6 +118,14 @@ def ToKernelsPass : MinMax_Pass<"to-kernels", [
     Option<"threads", "threads", "unsigned", "1",
            "Threads per kernel; more than one needs an OpenMP runtime">,
   ];
+}
+
+def ApproximateMathPass : MinMax_Pass<"approximate-math",
+    ["::mlir::vector::VectorDialect"]> {
+  let summary = "Expand exp, erf and tanh into polynomials";
+  let description = [{
+    They vectorize, and give the same bits in kernels and in plain loops.
+  }];
 }
 
 def MarkEntriesPass : MinMax_Pass<"mark-entries",

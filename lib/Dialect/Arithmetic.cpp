@@ -11,8 +11,9 @@
 namespace mlir::minmax {
 
 Expr widen(Expr element) {
-  return element.isFloat() ? element
-                           : element.to(element.getBuilder().getI32Type());
+  return getElementTypeOrSelf(element.getType()).isInteger(8)
+             ? element.to(element.getBuilder().getI32Type())
+             : element;
 }
 
 static Expr emitAffine(Expr input, Expr scale, Expr shift) {
@@ -109,18 +110,38 @@ bool isScalarOp(Operation *op) {
          op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat();
 }
 
+Type getBodyType(Type tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  if (auto quantized = dyn_cast<quant::QuantizedType>(element))
+    return quantized.getExpressedType();
+  return isa<FloatType>(element) ? element
+                                 : IntegerType::get(tensor.getContext(), 32);
+}
+
 MapOp createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
                 function_ref<Value(ArrayRef<Expr>)> emitBody) {
-  auto map = MapOp::create(
-      b, RankedTensorType::get(getBroadcastShape(inputs), b.getF32Type()),
-      inputs);
+  Shape shape = getBroadcastShape(inputs);
+  auto map =
+      MapOp::create(b, RankedTensorType::get(shape, b.getF32Type()), inputs);
   OpBuilder::InsertionGuard guard(b);
   Block *body = b.createBlock(&map.getBody());
   SmallVector<Expr> arguments;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    arguments.emplace_back(b, body->addArgument(b.getF32Type(), b.getLoc()));
-  YieldOp::create(b, emitBody(arguments));
+  for (Value input : inputs)
+    arguments.emplace_back(
+        b, body->addArgument(getBodyType(input.getType()), b.getLoc()));
+  Value result = emitBody(arguments);
+  YieldOp::create(b, result);
+  map.getResult().setType(RankedTensorType::get(shape, result.getType()));
   return map;
+}
+
+Value getCastSource(Value value) {
+  auto map = value.getDefiningOp<MapOp>();
+  bool isCast =
+      map && map.getNumOperands() == 1 &&
+      map.getBody().front().getOperations().size() == 2 &&
+      isa<arith::ExtFOp, arith::TruncFOp>(map.getBody().front().front());
+  return isCast ? map.getOperand(0) : Value();
 }
 
 } // namespace mlir::minmax

@@ -69,7 +69,8 @@ TypedAttr getSplatValue(Value value) {
 
 Value createConstant(ImplicitLocOpBuilder &b, RankedTensorType type,
                      ArrayRef<char> bytes) {
-  if (type.getNumElements() <= kMaxDenseElements)
+  if (type.getNumElements() <= kMaxDenseElements ||
+      bytes.size() * 8 == type.getElementTypeBitWidth())
     return arith::ConstantOp::create(
         b, DenseElementsAttr::getFromRawBuffer(type, bytes));
   // A name made from the content needs no search for a free one.

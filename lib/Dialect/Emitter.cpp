@@ -13,6 +13,12 @@ Expr emitConstant(ImplicitLocOpBuilder &b, Type type, double number) {
   return {b, arith::ConstantOp::create(b, attr)};
 }
 
+double getLowest(Type element) {
+  return isa<FloatType>(element) ? -INFINITY
+                                 : static_cast<double>(llvm::minIntN(
+                                       element.getIntOrFloatBitWidth()));
+}
+
 Expr Expr::constant(double number) const {
   return emitConstant(*builder, getType(), number);
 }
@@ -28,6 +34,10 @@ Expr Expr::to(Type element) const {
     return *this;
   if (from.isIndex() || element.isIndex())
     return emit<arith::IndexCastOp>(type, value);
+  if (isFloat() && isa<FloatType>(element))
+    return from.getIntOrFloatBitWidth() < element.getIntOrFloatBitWidth()
+               ? emit<arith::ExtFOp>(type, value)
+               : emit<arith::TruncFOp>(type, value);
   if (isa<FloatType>(element))
     return emit<arith::SIToFPOp>(type, value);
   if (isFloat())

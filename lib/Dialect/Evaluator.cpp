@@ -1,6 +1,7 @@
 #include "minmax/Dialect/Evaluator.h"
 
 #include "ScalarInterpreter.h"
+#include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Constants.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -19,6 +20,18 @@ namespace mlir::minmax {
 static Value getYieldedScalar(linalg::LinalgOp op, Value result) {
   return op.getBlock()->getTerminator()->getOperand(
       cast<OpResult>(result).getResultNumber());
+}
+
+std::optional<std::vector<int32_t>> readIndices(GatherOp op) {
+  if (!getElementTypeOrSelf(op.getIndices()).isInteger(32))
+    return std::nullopt;
+  auto indices = readConstant<int32_t>(op.getIndices());
+  int64_t size = shapeOf(op.getInput())[op.getAxis()];
+  if (indices && llvm::any_of(*indices, [&](int32_t index) {
+        return index < 0 || index >= size;
+      }))
+    return std::nullopt;
+  return indices;
 }
 
 namespace {
@@ -70,6 +83,13 @@ private:
         .Case([&](tensor::ExtractSliceOp op) {
           return op->getNumOperands() == 1 &&
                  op.getSourceType().hasStaticShape() && visit(op.getSource());
+        })
+        .Case([&](MapOp op) {
+          return getCastSource(op) && isF32Tensor(op) &&
+                 visit(op.getOperand(0));
+        })
+        .Case([&](GatherOp op) {
+          return readIndices(op) && visit(op.getInput());
         })
         .Case([&](AffineOp op) {
           return llvm::all_of(op->getOperands(),
@@ -235,6 +255,26 @@ static HostTensor evaluateSlice(tensor::ExtractSliceOp op) {
                        linearize(op.getStaticOffsets(), sourceStrides));
 }
 
+static HostTensor evaluateGather(GatherOp op) {
+  HostTensor source = evaluate(op.getInput());
+  size_t axis = op.getAxis();
+  Shape shape = source.shape;
+  shape[axis] = shapeOf(op.getInput())[axis];
+  source = std::move(source).broadcastTo(shape);
+  int64_t slice = countElements(ArrayRef(shape).drop_front(axis + 1)),
+          block = slice * shape[axis];
+  std::vector<int32_t> indices =
+      readIndices(op).value_or(std::vector<int32_t>());
+  std::vector<float> values;
+  for (ArrayRef<float> rest = source.values; !rest.empty();
+       rest = rest.drop_front(block))
+    for (int32_t index : indices)
+      llvm::append_range(values, rest.slice(index * slice, slice));
+  shape.insert(shape.erase(&shape[axis]), shapeOf(op.getIndices()).begin(),
+               shapeOf(op.getIndices()).end());
+  return {shape, std::move(values)};
+}
+
 HostTensor evaluate(Value value) {
   Operation *producer = value.getDefiningOp();
   return TypeSwitch<Operation *, HostTensor>(producer)
@@ -246,6 +286,7 @@ HostTensor evaluate(Value value) {
         return evaluate(op.getInput()) * evaluate(op.getScale()) +
                evaluate(op.getShift());
       })
+      .Case<GatherOp>(evaluateGather)
       .Case<tensor::CollapseShapeOp>(evaluateCollapse)
       .Case<tensor::ExpandShapeOp>(evaluateExpand)
       .Case<tensor::ExtractSliceOp>(evaluateSlice)

@@ -77,6 +77,43 @@ StringRef SumPoolOp::findObstacle(ArrayRef<Range>) {
   return {};
 }
 
+/// The integer forms keep a sum over a row in 32 bits.
+static StringRef findRowObstacle(Value input) {
+  return shapeOf(input).back() > kMaxRowLength
+             ? "its rows are too long for 32-bit sums"
+             : "";
+}
+
+OperandRole SoftmaxOp::getOperandRole(unsigned index) {
+  return index == 0 ? OperandRole::Activation : OperandRole::Mask;
+}
+Range SoftmaxOp::inferRange(ArrayRef<Range>) { return {0, 1}; }
+StringRef SoftmaxOp::findObstacle(ArrayRef<Range>) {
+  return findRowObstacle(getInput());
+}
+
+OperandRole NormOp::getOperandRole(unsigned index) {
+  return firstOnly(index, OperandRole::Activation);
+}
+StringRef NormOp::findObstacle(ArrayRef<Range>) {
+  if (getType().isDynamicDim(getType().getRank() - 1) ||
+      !isFiniteConstant(getScale()) || !isFiniteConstant(getShift()))
+    return "its row length, scale or shift is not a finite constant";
+  return findRowObstacle(getInput());
+}
+
+OperandRole GatherOp::getOperandRole(unsigned index) {
+  return firstOnly(index,
+                   isHeavy() ? OperandRole::Weight : OperandRole::SharedScale);
+}
+bool GatherOp::isHeavy() {
+  return getAxis() == 0 && typeOf(getInput()).getRank() > 1 &&
+         typeOf(getInput()).hasStaticShape() && isFiniteConstant(getInput());
+}
+Range GatherOp::inferRange(ArrayRef<Range> operands) {
+  return isHeavy() ? constantRange(getInput()) : operands[0];
+}
+
 OperandRole AffineOp::getOperandRole(unsigned index) {
   return firstOnly(index, OperandRole::Activation);
 }
@@ -118,7 +155,7 @@ Range ClampOp::inferRange(ArrayRef<Range> operands) {
 
 /// The map's results on every code of a range, unless some are not finite.
 static Range tabulate(MapOp op, Range input) {
-  if (op.getNumOperands() != 1)
+  if (op.getNumOperands() != 1 || !isF32Tensor(op.getOperand(0)))
     return {};
   Uniform grid = Uniform::asymmetric(input, kInt8Codes);
   std::vector<float> points;
@@ -155,6 +192,23 @@ StringRef PadOp::findObstacle(ArrayRef<Range>) {
   return getValue().isFinite() ? "" : "it pads with a value that is not finite";
 }
 
+static Range joinAll(ArrayRef<Range> ranges) {
+  Range all;
+  for (Range range : ranges)
+    all = all.join(range);
+  return all;
+}
+
+static StringRef findWipedOut(ArrayRef<Range> operands) {
+  constexpr double kLeastShare = 1.0 / 16;
+  double whole = joinAll(operands).withZero().width();
+  for (Range range : operands)
+    if (double own = range.withZero().width();
+        own > 0 && own < whole * kLeastShare)
+      return "one scale for all its operands would wipe one of them out";
+  return {};
+}
+
 namespace {
 template <typename Op>
 struct MovementModel
@@ -167,25 +221,30 @@ struct MovementModel
   }
 };
 
+struct InsertModel
+    : QuantizableOpInterface::ExternalModel<InsertModel,
+                                            tensor::InsertSliceOp> {
+  OperandRole getOperandRole(Operation *, unsigned index) const {
+    return index < 2 ? OperandRole::Rescaled : OperandRole::Parameter;
+  }
+  Range inferRange(Operation *, ArrayRef<Range> operands) const {
+    return joinAll(operands);
+  }
+  StringRef findObstacle(Operation *, ArrayRef<Range> operands) const {
+    return findWipedOut(operands);
+  }
+};
+
 struct ConcatModel
     : QuantizableOpInterface::ExternalModel<ConcatModel, tensor::ConcatOp> {
   OperandRole getOperandRole(Operation *, unsigned) const {
     return OperandRole::Rescaled;
   }
   Range inferRange(Operation *, ArrayRef<Range> operands) const {
-    Range all;
-    for (Range range : operands)
-      all = all.join(range);
-    return all;
+    return joinAll(operands);
   }
-  StringRef findObstacle(Operation *op, ArrayRef<Range> operands) const {
-    constexpr double kLeastShare = 1.0 / 16;
-    double whole = inferRange(op, operands).withZero().width();
-    for (Range range : operands)
-      if (double own = range.withZero().width();
-          own > 0 && own < whole * kLeastShare)
-        return "one scale for all its operands would wipe one of them out";
-    return {};
+  StringRef findObstacle(Operation *, ArrayRef<Range> operands) const {
+    return findWipedOut(operands);
   }
 };
 } // namespace
@@ -199,6 +258,7 @@ void attachTensorModels(MLIRContext &context) {
   attachMovementModels<tensor::CastOp, tensor::CollapseShapeOp,
                        tensor::ExpandShapeOp, tensor::ExtractSliceOp,
                        tensor::ReshapeOp>(context);
+  tensor::InsertSliceOp::attachInterface<InsertModel>(context);
   tensor::ConcatOp::attachInterface<ConcatModel>(context);
 }
 

@@ -39,6 +39,7 @@ static Function lookUpFunction(Operation *op) {
       {"arith.ceildivsi", FN(std::ceil(a / b))},
       {"arith.index_cast", FN(a)},
       {"arith.sitofp", FN(a)},
+      {"arith.fptosi", FN(std::trunc(a))},
       {"math.absf", FN(std::abs(a))},
       {"math.atan", FN(std::atan(a))},
       {"math.ceil", FN(std::ceil(a))},

@@ -62,6 +62,25 @@ void setWindow(Operation *op, ArrayRef<WindowAxis> window) {
   }
 }
 
+bool reducesRows(Operation *pool) {
+  Window window = getWindow(pool);
+  if (window.empty())
+    return false;
+  WindowAxis last = window.pop_back_val();
+  return !last.isPadded() && last.dilation == 1 &&
+         (last.size == WindowAxis::kWholeAxis ||
+          last.size == shapeOf(pool->getOperand(0)).back()) &&
+         llvm::all_of(window,
+                      [](const WindowAxis &axis) { return axis.isTrivial(); });
+}
+
+Shape getGatherShape(Value input, Value indices, int64_t axis) {
+  Shape shape(shapeOf(input).take_front(axis));
+  llvm::append_range(shape, shapeOf(indices));
+  llvm::append_range(shape, shapeOf(input).drop_front(axis + 1));
+  return shape;
+}
+
 int64_t getGroupCount(ConvOp conv) {
   return shapeOf(conv.getInput())[3] / shapeOf(conv.getWeight())[3];
 }
@@ -90,6 +109,13 @@ static OpFoldResult reifyDynamicSize(OpBuilder &builder, Operation *op,
       })
       .Case([&](TransposeOp transpose) {
         return sizeOf(0, transpose.getPermutation()[axis]);
+      })
+      .Case([&](GatherOp gather) {
+        auto first = static_cast<int64_t>(gather.getAxis());
+        int64_t count = typeOf(gather.getIndices()).getRank();
+        if (axis >= first && axis < first + count)
+          return sizeOf(1, axis - first);
+        return sizeOf(0, axis < first ? axis : axis - count + 1);
       })
       .Case([&](PadOp pad) {
         return apply(length + pad.getLow()[axis] + pad.getHigh()[axis]);

@@ -243,7 +243,10 @@ static LogicalResult verifyPool(Operation *op) {
 }
 
 LogicalResult MaxPoolOp::verify() {
-  return success(succeeded(verifyMovedElements(*this)) &&
+  return success(succeeded(verifyElements(*this, {{E::F32, E::F32},
+                                                  {E::Q8, E::Q8},
+                                                  {E::I8, E::I8},
+                                                  {E::I32, E::I32}})) &&
                  succeeded(verifyPool(*this)));
 }
 
@@ -254,8 +257,59 @@ LogicalResult SumPoolOp::verify() {
                                                   {E::F32, E::F32, E::F32},
                                                   {E::Q8, E::Q8},
                                                   {E::Q8, E::F32, E::Q8},
-                                                  {E::I8, E::I32}})) &&
+                                                  {E::I8, E::I32},
+                                                  {E::I32, E::I32}})) &&
                  succeeded(verifyPool(*this)));
+}
+
+static LogicalResult verifyNormalization(Operation *op) {
+  Value input = op->getOperand(0);
+  if (shapeOf(input).empty() || shapeOf(input) != shapeOf(op->getResult(0)))
+    return op->emitOpError(
+        "expected an input of rank 1 or more, with the shape of the result");
+  return verifyBroadcast(op);
+}
+
+LogicalResult SoftmaxOp::verify() {
+  return success(succeeded(verifyNormalization(*this)) &&
+                 succeeded(verifyElements(*this, {{E::F32, E::F32},
+                                                  {E::F32, E::F32, E::F32},
+                                                  {E::Q8, E::Q8},
+                                                  {E::Q8, E::Q8, E::Q8}})));
+}
+
+LogicalResult NormOp::verify() {
+  if (!getEpsilon().isFinite() || getEpsilon().isNegative())
+    return emitOpError("expected a finite epsilon >= 0");
+  return success(
+      succeeded(verifyNormalization(*this)) &&
+      succeeded(verifyElements(*this, {{E::F32, E::F32, E::F32, E::F32},
+                                       {E::Q8, E::F32, E::F32, E::Q8}})));
+}
+
+LogicalResult GatherOp::verify() {
+  if (getAxis() >= shapeOf(getInput()).size())
+    return emitOpError("expected an axis of ")
+           << getInput().getType() << ", but got " << getAxis();
+  if (auto rows = dyn_cast<quant::UniformQuantizedPerAxisType>(
+          getElementTypeOrSelf(getInput()));
+      rows &&
+      (getAxis() != 0 || rows.getQuantizedDimension() != 0 ||
+       static_cast<int64_t>(rows.getScales().size()) != shapeOf(getInput())[0]))
+    return emitOpError("expected one scale per row, and axis 0");
+  if (classify(getInput().getType()) == E::Q8 &&
+      getElementTypeOrSelf(getInput()) != getType().getElementType())
+    return emitOpError("expected the result to have the scale of the input");
+  return success(
+      succeeded(verifyElements(*this, {{E::F32, E::I32, E::F32},
+                                       {E::Q8, E::I32, E::Q8},
+                                       {E::Q8Channels, E::I32, E::Q8},
+                                       {E::Q8Channels, E::I32, E::Q32},
+                                       {E::I8, E::I32, E::I8},
+                                       {E::I32, E::I32, E::I32}})) &&
+      succeeded(verifyShape(
+          *this, "result", getResult(),
+          getGatherShape(getInput(), getIndices(), getAxisAttr().getInt()))));
 }
 
 LogicalResult AffineOp::verify() {
@@ -282,17 +336,19 @@ LogicalResult ClampOp::verify() {
 
 LogicalResult MapOp::verify() {
   Block &body = getBody().front();
-  auto isF32 = [](Type type) { return classify(type) == E::F32; };
-  if (body.getNumArguments() != getNumOperands() ||
-      !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<Float32Type>))
-    return emitOpError("expected the body to take one f32 per input");
-  if (body.empty() || !isa<YieldOp>(body.back()))
-    return emitOpError("expected the body to end in minmax.yield");
+  if (!llvm::equal(body.getArgumentTypes(),
+                   llvm::map_range(getOperandTypes(), getBodyType)))
+    return emitOpError("expected the body to take one element per input");
+  if (body.empty() || !isa<YieldOp>(body.back()) ||
+      !llvm::equal(body.back().getOperandTypes(),
+                   ArrayRef(getBodyType(getType()))))
+    return emitOpError("expected the body to end in a minmax.yield of ")
+           << getBodyType(getType());
   for (Operation &op : body.without_terminator())
     if (!isScalarOp(&op))
       return op.emitOpError("cannot stand in a minmax.map; expected a scalar "
                             "op of the arith or math dialect");
-  if (isF32(getType()) && llvm::all_of(getOperandTypes(), isF32))
+  if (!hasQuantizedType(*this))
     return success();
   return verifyElements(*this, {{E::Q8, E::Q8}});
 }

@@ -22,8 +22,13 @@ namespace mlir::minmax {
 
 static FunctionType getSignature(FunctionOpInterface function) {
   auto kept = function->getAttrOfType<TypeAttr>(kSignatureAttrName);
-  return dyn_cast<FunctionType>(kept ? kept.getValue()
-                                     : function.getFunctionType());
+  auto type = dyn_cast<FunctionType>(kept ? kept.getValue()
+                                          : function.getFunctionType());
+  // Callers pass the codes of quantized tensors.
+  AttrTypeReplacer storage;
+  storage.addReplacement(
+      [](quant::QuantizedType element) { return element.getStorageType(); });
+  return type ? cast<FunctionType>(storage.replace(type)) : type;
 }
 
 static bool isPlainTensor(Type type) {

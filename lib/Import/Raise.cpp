@@ -5,6 +5,7 @@
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -37,7 +38,6 @@ static Value raiseLinalg(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {
   bool onlyFirstResultIsUsed = llvm::all_of(
       op->getResults().drop_front(), [](Value v) { return v.use_empty(); });
   if (!op.hasPureTensorSemantics() || !onlyFirstResultIsUsed ||
-      !isMemoryEffectFree(op) ||
       llvm::is_contained(op.getStaticLoopRanges(), 0))
     return {};
   std::optional<Operand> output = describeOperand(op, *op.getDpsInitOperand(0));
@@ -48,6 +48,10 @@ static Value raiseLinalg(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {
         (iterator == utils::IteratorType::parallel))
       return {};
 
+  if (Value gathered = raiseGather(b, op, *output))
+    return gathered;
+  if (!isMemoryEffectFree(op))
+    return {};
   if (Value product = raiseContraction(b, op, *output))
     return product;
   if (op.isAllParallelLoops())
@@ -64,10 +68,17 @@ static Value raise(ImplicitLocOpBuilder &b, Operation *op) {
   Value raised;
   if (auto pad = dyn_cast<tensor::PadOp>(op))
     raised = raisePad(b, pad);
+  else if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
+           softmax && isF32Tensor(softmax.getInput()))
+    raised = createSoftmax(b, softmax.getInput(),
+                           softmax.getDimensionAttr().getInt());
   else if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     raised = raiseLinalg(b, structured);
-  return raised ? b.createOrFold<tensor::CastOp>(result.getType(), raised)
-                : Value();
+  if (!raised)
+    return {};
+  // The gather makes the checks of the body, which would keep the op alive.
+  op->walk([](cf::AssertOp check) { check.erase(); });
+  return b.createOrFold<tensor::CastOp>(result.getType(), raised);
 }
 
 namespace {

@@ -20,6 +20,10 @@ Value raiseReduction(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
 Value raiseElementwise(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
                        const Operand &output);
 
+/// Ops whose body only reads another tensor at computed indices.
+Value raiseGather(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
+                  const Operand &output);
+
 /// `sum + init`, where `init` is what a linalg op accumulated onto.
 Value addInit(ImplicitLocOpBuilder &b, Value sum, Value init);
 

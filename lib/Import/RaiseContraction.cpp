@@ -1,6 +1,6 @@
 #include "Raise.h"
 
-#include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -147,6 +147,33 @@ static Value raiseMatmul(ImplicitLocOpBuilder &b, const Contraction &c) {
                 output, c.output);
 }
 
+/// Copies each window out, so that a convolution becomes a matmul. This serves
+/// the ones that no conv op takes: with variable weights, or in three
+/// dimensions.
+static std::optional<Operand>
+unfoldWindows(ImplicitLocOpBuilder &b, linalg::LinalgOp op, Operand input) {
+  Shape loopSizes = op.getStaticLoopRanges();
+  for (int64_t axis = typeOf(input.value).getRank(); axis-- > 0;) {
+    Access window = input.axes[axis];
+    if (!window.slides())
+      continue;
+    Shape shape{loopSizes[window.parallel],
+                window.reduction == kNoLoop ? 1 : loopSizes[window.reduction]};
+    if (ShapedType::isDynamicShape(shape))
+      return std::nullopt;
+    std::vector<int32_t> indices;
+    for (int64_t position = 0; position < shape[0]; ++position)
+      for (int64_t tap = 0; tap < shape[1]; ++tap)
+        indices.push_back(static_cast<int32_t>(position * window.stride +
+                                               tap * window.dilation));
+    input.value =
+        createGather(b, input.value, createConstant(b, shape, indices), axis);
+    input.axes[axis] = {kNoLoop, 1, window.reduction, 1};
+    input.axes.insert(input.axes.begin() + axis, {window.parallel});
+  }
+  return input;
+}
+
 static bool isMultiplyAdd(linalg::LinalgOp op) {
   return op.getNumDpsInputs() == 2 && op.getNumDpsInits() == 1 &&
          llvm::all_of(op->getOperands(), isF32Tensor) &&
@@ -178,11 +205,17 @@ Value raiseContraction(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
     std::swap(lhs, rhs);
 
   Contraction plain{*lhs, *rhs, output};
-  Contraction layer{*lhs, withoutBatch(*rhs, *lhs), output};
   if (!plain.sortLoops(op.getNumLoops()))
     return {};
-  if (!plain.windows.empty())
-    return raiseConvolution(b, plain);
+  if (!plain.windows.empty()) {
+    bool isUsual = plain.windows.size() <= 2 && isConstant(rhs->value);
+    lhs = isUsual ? std::nullopt : unfoldWindows(b, op, *lhs);
+    if (!lhs)
+      return raiseConvolution(b, plain);
+    plain = {*lhs, *rhs, output};
+    plain.sortLoops(op.getNumLoops());
+  }
+  Contraction layer{*lhs, withoutBatch(*rhs, *lhs), output};
   if (isConstant(layer.rhs.value) && layer.sortLoops(op.getNumLoops()) &&
       layer.shared.empty())
     return raiseLinear(b, layer);

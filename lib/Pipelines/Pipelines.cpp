@@ -3,6 +3,7 @@
 #include "minmax/Passes.h"
 
 #include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/Passes.h"
@@ -17,6 +18,7 @@ namespace mlir::minmax {
 #include "minmax/Passes.h.inc"
 
 void buildRaisePipeline(OpPassManager &pm) {
+  pm.addPass(createPreparePass());
   pm.addPass(createRaisePass());
   pm.addPass(createSimplifyPass());
 }
@@ -41,6 +43,10 @@ static void addBufferization(OpPassManager &pm) {
 
 static void addLoweringToLLVM(OpPassManager &pm) {
   pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createApproximateMathPass());
+  arith::ArithExpandOpsPassOptions expansion;
+  expansion.includeBf16 = true;
+  pm.addPass(arith::createArithExpandOpsPass(expansion));
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
@@ -74,7 +80,8 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   pm.addPass(createPinStatsPass());
   buildRaisePipeline(pm);
-  pm.addPass(createAssignTypesPass({options.strict}));
+  pm.addPass(createAssignTypesPass(
+      {options.strict, options.integerNorms, options.quantizedIo}));
   if (options.target == QuantizeTarget::Cpu)
     return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
   pm.addPass(createFoldConstantsPass());

@@ -1,5 +1,7 @@
+#include "Normalizations.h"
 #include "QuantTypes.h"
 #include "Selection.h"
+#include "Signatures.h"
 
 #include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Evaluator.h"
@@ -58,8 +60,9 @@ private:
 /// Builds the quantized twin of each selected op beside the float one.
 class TypeAssigner {
 public:
-  TypeAssigner(const Grids &grids, const Selection &selection)
-      : grids(grids), selection(selection) {}
+  TypeAssigner(const Ranges &ranges, const Grids &grids,
+               const Selection &selection)
+      : ranges(ranges), grids(grids), selection(selection) {}
 
   void quantize(QuantizableOpInterface op) {
     ImplicitLocOpBuilder b(op.getLoc(), op);
@@ -67,10 +70,16 @@ public:
     SmallVector<Value> operands(op->getOperands());
     for (OpOperand *operand : getActivations(op)) {
       unsigned index = operand->getOperandNumber();
-      bool hasOwnGrid = op.getOperandRole(index) == OperandRole::Activation;
-      operands[index] =
-          getQuantized(b, operand->get(),
-                       grids.lookup(hasOwnGrid ? operand->get() : result));
+      Value value = operand->get();
+      OperandRole role = op.getOperandRole(index);
+      if (role == OperandRole::Mask) {
+        Uniform grid = getMaskGrid(value, op->getOperand(0));
+        operands[index] = getQuantized(b, value, grid, grid);
+      } else {
+        operands[index] = getQuantized(
+            b, value, grids.lookup(value),
+            grids.lookup(role == OperandRole::Activation ? value : result));
+      }
     }
     quantizeLayer(b, op, operands);
 
@@ -93,27 +102,48 @@ public:
   }
 
 private:
-  Value getQuantized(ImplicitLocOpBuilder &b, Value value, Uniform grid) {
-    Type element = getQuantType(b.getContext(), grid);
-    if (isConstant(value) && typeOf(value).hasStaticShape()) {
-      std::vector<int8_t> codes;
-      for (float real : evaluate(value).broadcastTo(shapeOf(value)).values)
-        codes.push_back(static_cast<int8_t>(grid.quantize(real)));
-      return fromCodes(b, createConstant(b, shapeOf(value), codes), element);
+  Uniform getMaskGrid(Value mask, Value scores) const {
+    Range range = ranges.lookup(mask);
+    range.min = std::max(range.min,
+                         range.max - ranges.lookup(scores).withZero().width() -
+                             kSilencingGap);
+    return Uniform::asymmetric(range, kInt8Codes);
+  }
+
+  static Value quantizeConstant(ImplicitLocOpBuilder &b, Value value,
+                                Uniform grid) {
+    HostTensor reals = evaluate(value);
+    if (!reals.isSplat())
+      reals = std::move(reals).broadcastTo(shapeOf(value));
+    std::vector<int8_t> codes;
+    for (float real : reals.values)
+      codes.push_back(static_cast<int8_t>(grid.quantize(real)));
+    return fromCodes(b, createConstant(b, shapeOf(value), codes),
+                     getQuantType(b.getContext(), grid));
+  }
+
+  /// `value` on the grid `wanted`. If it is a float, it is first put on `own`,
+  /// once for all its users.
+  Value getQuantized(ImplicitLocOpBuilder &b, Value value, Uniform own,
+                     Uniform wanted) {
+    if (isConstant(value) && typeOf(value).hasStaticShape())
+      return quantizeConstant(b, value, wanted);
+    auto typeOn = [&](Uniform grid) {
+      return typeOf(value).clone(getQuantType(b.getContext(), grid));
+    };
+    Value result = quantized.lookup(value);
+    if (!result) {
+      Value &cast = casts[{value, typeOn(own)}];
+      if (!cast) {
+        ImplicitLocOpBuilder early(value.getLoc(), b.getContext());
+        early.setInsertionPointAfterValue(value);
+        cast = quant::QuantizeCastOp::create(early, typeOn(own), value);
+      }
+      result = cast;
     }
-    Value &own = quantized[value];
-    if (!own) {
-      ImplicitLocOpBuilder early(value.getLoc(), b.getContext());
-      early.setInsertionPointAfterValue(value);
-      own = quant::QuantizeCastOp::create(
-          early,
-          typeOf(value).clone(
-              getQuantType(b.getContext(), grids.lookup(value))),
-          value);
-    }
-    if (getElementTypeOrSelf(own) == element)
-      return own;
-    return RequantizeOp::create(b, typeOf(own).clone(element), own);
+    return result.getType() == typeOn(wanted)
+               ? result
+               : RequantizeOp::create(b, typeOn(wanted), result);
   }
 
   /// Each user gets its own copy: the scales depend on the user's input.
@@ -126,22 +156,28 @@ private:
       return nullptr;
     };
     Value *weight = find(OperandRole::Weight), *bias = find(OperandRole::Bias);
-    if (!weight || !bias)
+    if (!weight)
       return;
+    Value *input = find(OperandRole::Activation);
+    HostTensor offsets = bias ? evaluate(*bias) : HostTensor::splat(0, 1);
     QuantizedWeights layer = quantizeWeights(
         evaluate(*weight).broadcastTo(shapeOf(*weight)).values,
-        evaluate(*bias).broadcastTo(shapeOf(*bias)).values,
-        getGrid(*find(OperandRole::Activation)), kSymmetricInt8Codes);
+        std::move(offsets).broadcastTo(shapeOf(*weight).front()).values,
+        input ? getGrid(*input) : Uniform{1, 0, {0, 0}}, kSymmetricInt8Codes);
     *weight = fromCodes(b, createConstant(b, shapeOf(*weight), layer.weights),
                         getPerAxisType(b.getContext(), layer.weightScales, 0,
                                        kSymmetricInt8Codes));
-    *bias = fromCodes(
-        b, createConstant(b, shapeOf(*bias), layer.bias),
-        getPerAxisType(b.getContext(), layer.biasScales, 0, kInt32Codes));
+    if (bias)
+      *bias = fromCodes(
+          b, createConstant(b, shapeOf(*bias), layer.bias),
+          getPerAxisType(b.getContext(), layer.biasScales, 0, kInt32Codes));
   }
 
   /// The type of the 32-bit sums of a quantized heavy op.
   static Type getSumType(Operation *op) {
+    if (auto gather = dyn_cast<GatherOp>(op))
+      return getQuantType(op->getContext(), getEmbeddingUnit(gather.getInput()),
+                          0, kInt32Codes);
     if (auto matmul = dyn_cast<MatmulOp>(op))
       return getQuantType(op->getContext(),
                           double{getGrid(matmul.getLhs()).scale} *
@@ -152,9 +188,11 @@ private:
                           typeOf(op->getResult(0)).getRank() - 1, kInt32Codes);
   }
 
+  const Ranges &ranges;
   const Grids &grids;
   const Selection &selection;
   DenseMap<Value, Value> quantized;
+  DenseMap<std::pair<Value, Type>, Value> casts;
 };
 
 struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
@@ -165,15 +203,17 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
     Ranges ranges = Ranges::takePins(module);
     SmallVector<QuantizableOpInterface> ops = collectCandidates(module);
     ranges.infer(ops);
-    Selection selection(ops, ranges);
+    Selection selection(ops, ranges, integerNorms);
     if (failed(selection.report(module, strict)))
       return signalPassFailure();
 
     llvm::erase_if(ops, [&](Operation *op) { return !selection.contains(op); });
     Grids grids(ops, ranges);
-    TypeAssigner assigner(grids, selection);
+    TypeAssigner assigner(ranges, grids, selection);
     for (QuantizableOpInterface op : ops)
       assigner.quantize(op);
+    if (quantizedIo)
+      quantizeSignatures(module, ranges);
     eraseDeadOps(module);
   }
 };

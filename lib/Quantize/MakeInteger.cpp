@@ -1,11 +1,13 @@
 // Each quantized op becomes integer ops between `quant.scast`s, which cancel.
 
-#include "QuantTypes.h"
+#include "Normalizations.h"
+#include "Signatures.h"
+#include "Sums.h"
 
+#include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
-#include "minmax/Numerics/Multiplier.h"
 #include "minmax/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -26,98 +28,9 @@ static bool hasInt8Grid(Value value) {
          std::isnormal(static_cast<float>(type.getScale()));
 }
 
-static RankedTensorType getCodesType(Value value) {
-  return typeOf(value).clone(
-      cast<quant::QuantizedType>(getElementTypeOrSelf(value)).getStorageType());
-}
-
-static Value toCodes(B &b, Value value) {
-  if (!isQuantized(value.getType()))
-    return value;
-  return b.createOrFold<quant::StorageCastOp>(getCodesType(value), value);
-}
-
 //===----------------------------------------------------------------------===//
 // Sums and their rescaling
 //===----------------------------------------------------------------------===//
-
-namespace {
-/// 32-bit sums, and the real value of one unit of them.
-struct Sums {
-  Value value;
-  /// Broadcasts over `value`.
-  Shape unitShape;
-  std::vector<double> units;
-
-  Sums(Value value, double unit)
-      : value(value), unitShape(shapeOf(value).size(), 1), units{unit} {}
-};
-
-/// `factor * input`, where `input` is quantized.
-struct Term {
-  Value input;
-  HostTensor factor;
-};
-} // namespace
-
-static Value rescale(B &b, const Sums &sums, Value result) {
-  if (getCodesType(result).getElementType().isInteger(32))
-    return sums.value;
-  Uniform grid = getGrid(result);
-  std::vector<int32_t> values;
-  std::vector<int8_t> shifts;
-  for (double unit : sums.units) {
-    Multiplier multiplier = Multiplier::approximate(unit / grid.scale);
-    values.push_back(multiplier.value);
-    shifts.push_back(multiplier.shift);
-  }
-  Value multiplier = createConstant(b, sums.unitShape, values);
-  Value shift = createConstant(b, sums.unitShape, shifts);
-  return RescaleOp::create(b, getCodesType(result), sums.value, multiplier,
-                           shift, grid.zeroPoint, grid.codes.min,
-                           grid.codes.max);
-}
-
-/// `(factor * input + shift) / unit`, in 32 bits.
-static Value createWide(B &b, const Term &term, HostTensor shift, double unit) {
-  Uniform grid = getGrid(term.input);
-  Shape shape = broadcastShapes(term.factor.shape, shift.shape);
-  auto toUnits = [&](double real) {
-    return static_cast<int32_t>(std::nearbyint(real / unit));
-  };
-  std::vector<int32_t> scales, offsets;
-  for (float factor : term.factor.values)
-    scales.push_back(toUnits(double{factor} * grid.scale));
-  HostTensor factors = HostTensor(term.factor).broadcastTo(shape);
-  shift = std::move(shift).broadcastTo(shape);
-  for (auto [factor, real] : llvm::zip_equal(factors.values, shift.values))
-    offsets.push_back(toUnits(real) -
-                      toUnits(double{factor} * grid.scale) * grid.zeroPoint);
-  Value codes = toCodes(b, term.input);
-  Value scale = createConstant(b, term.factor.shape, scales);
-  return createPointwise<AffineOp>(b, codes, scale,
-                                   createConstant(b, shape, offsets));
-}
-
-static HostTensor splatLike(Value value, float number) {
-  return HostTensor::splat(number, shapeOf(value).size());
-}
-
-/// `shift` plus the terms, summed on a grid far finer than that of `result`.
-static Value combineLinearly(B &b, ArrayRef<Term> terms,
-                             const HostTensor &shift, Value result) {
-  double bound = Range::of(shift.values).magnitude();
-  for (const Term &term : terms)
-    bound += Range::of(term.factor.values).magnitude() *
-             getGrid(term.input).scale * getGrid(term.input).codes.span();
-  double unit = std::max(getGrid(result).scale * 0x1p-16, bound * 0x1p-30);
-
-  Value sum = createWide(b, terms.front(), shift, unit);
-  for (const Term &term : terms.drop_front())
-    sum = createPointwise<AddOp>(
-        b, sum, createWide(b, term, splatLike(result, 0), unit));
-  return rescale(b, {sum, unit}, result);
-}
 
 static Value lowerSum(B &b, Operation *op, float sign) {
   Value result = op->getResult(0);
@@ -190,6 +103,23 @@ static Value lowerSumPool(B &b, SumPoolOp op) {
       sums.units.push_back(double{value} * input.scale);
   }
   return rescale(b, sums, op);
+}
+
+/// Rows of a table have scales of their own, which are gathered beside them.
+static Value lowerEmbedding(B &b, GatherOp op) {
+  ArrayRef<double> scales = getChannelScales(op.getInput());
+  double unit = getEmbeddingUnit(op.getInput());
+  Shape shape(shapeOf(op.getInput()).size(), 1);
+  shape.front() = static_cast<int64_t>(scales.size());
+  std::vector<int32_t> steps;
+  for (double scale : scales)
+    steps.push_back(static_cast<int32_t>(std::nearbyint(scale / unit)));
+  Value codes = createGather(b, toCodes(b, op.getInput()), op.getIndices(), 0);
+  Value factors =
+      createGather(b, createConstant(b, shape, steps), op.getIndices(), 0);
+  Value sums = createMap(b, {codes, factors},
+                         [](ArrayRef<Expr> in) { return in[0] * in[1]; });
+  return rescale(b, {sums, unit}, op);
 }
 
 //===----------------------------------------------------------------------===//
@@ -304,6 +234,12 @@ static Value lowerToCodes(B &b, Operation *op) {
       })
       .Case([&](ClampOp clamp) { return lowerClamp(b, clamp); })
       .Case([&](MapOp map) { return lowerMap(b, map); })
+      .Case([&](SoftmaxOp softmax) { return expandSoftmax(b, softmax); })
+      .Case([&](NormOp norm) { return expandNorm(b, norm); })
+      .Case([&](GatherOp gather) {
+        return hasInt8Grid(gather.getInput()) ? lowerMovement(b, op)
+                                              : lowerEmbedding(b, gather);
+      })
       .Case([&](QuantizableOpInterface) {
         return hasInt8Grid(result) ? lowerMovement(b, op) : Value();
       })
@@ -320,6 +256,10 @@ static Value lower(B &b, Operation *op) {
     Value codes = lowerToCodes(b, op);
     return codes ? fromCodes(b, codes, getElementTypeOrSelf(result)) : Value();
   }
+  if (auto softmax = dyn_cast<SoftmaxOp>(op))
+    return expandSoftmax(b, softmax);
+  if (auto norm = dyn_cast<NormOp>(op))
+    return expandNorm(b, norm);
   // Back ends see a float average as they do an integer one: sum, then scale.
   if (auto pool = dyn_cast<SumPoolOp>(op); pool && pool.getFactor()) {
     Value sum =
@@ -336,6 +276,14 @@ struct MakeInteger : impl::MakeIntegerPassBase<MakeInteger> {
     if (failed(verifyResources(getOperation())))
       return signalPassFailure();
     rewriteInOrder(getOperation(), lower);
+    lowerSignatures(getOperation());
+    rewriteInOrder(getOperation(), [](B &b, Operation *op) {
+      auto cast = dyn_cast<quant::StorageCastOp>(op);
+      return cast && isQuantized(cast.getInput().getType()) &&
+                     cast.getInput().getDefiningOp<quant::StorageCastOp>()
+                 ? toCodes(b, cast.getInput())
+                 : Value();
+    });
     WalkResult left = getOperation().walk([](Operation *op) -> WalkResult {
       if (!isa_and_present<MinMaxDialect>(op->getDialect()) ||
           !hasQuantizedType(op))

@@ -50,6 +50,11 @@ inline ArrayRef<double> getChannelScales(Value value) {
       .getScales();
 }
 
+/// The step of the 32-bit values gathered from a table with a scale per row.
+inline double getEmbeddingUnit(Value table) {
+  return *llvm::max_element(getChannelScales(table)) * 0x1p-17;
+}
+
 /// Views stored integers as quantized values.
 inline Value fromCodes(ImplicitLocOpBuilder &b, Value codes, Type element) {
   return quant::StorageCastOp::create(b, typeOf(codes).clone(element), codes);

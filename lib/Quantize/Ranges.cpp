@@ -41,8 +41,9 @@ Ranges Ranges::takePins(Operation *root) {
 Range Ranges::lookup(Value value) const {
   if (!isConstant(value))
     return ranges.lookup(value);
-  HostTensor constant = evaluate(value);
-  return constant.isFinite() ? Range::of(constant.values) : Range{};
+  RangeObserver observer;
+  observer.observe(evaluate(value).values);
+  return observer.sawNaN ? Range{} : observer.range.madeFinite();
 }
 
 SmallVector<Range> Ranges::lookupOperands(QuantizableOpInterface op) const {
@@ -67,10 +68,13 @@ void Ranges::inferOperands(QuantizableOpInterface op) {
       continue;
     // An op that only picks values gives the same result if they saturate
     // first.
-    if (op.getOperandRole(index) != OperandRole::Activation)
+    if (llvm::is_contained({OperandRole::SharedScale, OperandRole::Rescaled},
+                           op.getOperandRole(index)))
       setIfUnknown(operand->get(), result);
     // A product accumulated onto another tensor has no op to hold its stats.
-    else if (isa<AddOp>(op) && operand->get().getLoc() == op.getLoc())
+    else if (isa<AddOp>(op) && operand->get().getLoc() == op.getLoc() &&
+             isa_and_present<ConvOp, LinearOp, MatmulOp, SumPoolOp>(
+                 operand->get().getDefiningOp()))
       setIfUnknown(operand->get(), result - lookup(op->getOperand(1 - index)));
   }
 }

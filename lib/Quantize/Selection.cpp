@@ -1,21 +1,25 @@
 #include "Selection.h"
 
+#include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Numerics/Weights.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::minmax {
 
 /// Scales are products of two ranges at most, and must stay finite.
 static constexpr double kMaxMagnitude = 0x1p60;
 
-/// Whether `op` is a reduction whose result is broadcast back over a tensor, as
-/// in softmax and layer norm. Those lose too much in 8 bits.
+/// Whether `op` computes a statistic that is then broadcast over a tensor, as
+/// in a normalization that was not recognized. Those lose too much in 8 bits.
 static bool isNormalizer(Operation *op) {
-  if (!isa<MaxPoolOp, SumPoolOp>(op))
+  if (!isa<MaxPoolOp, SumPoolOp>(op) &&
+      !(isa<MapOp>(op) && isa<BlockArgument>(op->getOperand(0))))
     return false;
   constexpr size_t kMaxSearch = 32;
   SetVector<Value> reached;
@@ -41,7 +45,8 @@ static StringRef findObstacle(QuantizableOpInterface op, const Ranges &ranges) {
     if (isActivation(role)) {
       if (operands[index].isEmpty())
         return "an input has no stats";
-      if (operands[index].magnitude() > kMaxMagnitude)
+      if (role != OperandRole::Mask &&
+          operands[index].magnitude() > kMaxMagnitude)
         return "an input's range is beyond 2^60";
     } else if (role != OperandRole::Parameter) {
       if (!isConstant(operand))
@@ -54,33 +59,61 @@ static StringRef findObstacle(QuantizableOpInterface op, const Ranges &ranges) {
   }
   if (ranges.lookup(op->getResult(0)).isEmpty())
     return "its result has no stats";
+  if (ranges.lookup(op->getResult(0)).magnitude() > kMaxMagnitude)
+    return "its result's range is beyond 2^60";
   if (isNormalizer(op))
     return "it is part of a normalization";
   return op.findObstacle(operands);
 }
 
+static bool isLayoutChange(Operation *op) {
+  return isa<TransposeOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+             tensor::CastOp>(op);
+}
+
 Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
-                     const Ranges &ranges) {
+                     const Ranges &ranges, bool integerNorms) {
+  auto isAlwaysWorthIt = [](QuantizableOpInterface op) {
+    return op.isHeavy() || isa<SoftmaxOp, NormOp>(op);
+  };
   // A light op gains nothing from integers next to float ops: it would only add
-  // a rounding. So it needs integers on both sides.
+  // a rounding. So it needs integers on both sides. A change of layout is the
+  // exception: it is cheaper after the rounding, if that is coming anyway.
+  DenseSet<Operation *> movesFloats;
   auto isFloatResult = [&](OpOperand *operand) {
-    Operation *producer = operand->get().getDefiningOp();
-    return producer && !contains(producer) && !isConstant(operand->get());
+    Value value = operand->get(), source = getCastSource(value);
+    Operation *producer = (source ? source : value).getDefiningOp();
+    return producer &&
+           (!contains(producer) || movesFloats.contains(producer)) &&
+           !isConstant(value);
   };
   for (QuantizableOpInterface op : candidates) {
+    if (isa<SoftmaxOp, NormOp>(op) && !integerNorms)
+      continue;
     if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty())
       obstacles[op] = obstacle;
-    else if (op.isHeavy() || llvm::none_of(getActivations(op), isFloatResult))
+    else if (isAlwaysWorthIt(op) ||
+             llvm::none_of(getActivations(op), isFloatResult))
+      selected.insert(op);
+    else if (isLayoutChange(op) && movesFloats.insert(op).second)
       selected.insert(op);
   }
-  for (QuantizableOpInterface op : llvm::reverse(candidates))
-    if (!op.isHeavy() && feedsOnlyFloatOps(op))
+  for (QuantizableOpInterface op : llvm::reverse(candidates)) {
+    bool addsRounding = movesFloats.contains(op) &&
+                        !llvm::all_of(op->getUsers(), [&](Operation *user) {
+                          return contains(user);
+                        });
+    if (addsRounding || (!isAlwaysWorthIt(op) && feedsOnlyFloatOps(op)))
       selected.erase(op);
+  }
 }
 
 bool Selection::feedsOnlyFloatOps(Operation *op) const {
   return llvm::none_of(op->getUsers(), [&](Operation *user) {
-    return contains(user) || user->hasTrait<OpTrait::IsTerminator>();
+    bool isCast =
+        user->getNumResults() == 1 && getCastSource(user->getResult(0));
+    return contains(user) || user->hasTrait<OpTrait::IsTerminator>() ||
+           (isCast && !feedsOnlyFloatOps(user));
   });
 }
 
@@ -93,26 +126,52 @@ static StringRef explainUnraised(linalg::LinalgOp op) {
     return "it works on buffers, not tensors";
   if (!llvm::all_of(op->getOperands(), isF32Tensor))
     return "its elements are not f32";
-  return "it is neither a matmul nor a 1-D or 2-D convolution with a static "
-         "filter";
+  return "it is neither a matmul nor a convolution with a static filter";
+}
+
+/// Whether `op` computes a float activation in a way that minmax cannot see
+/// into.
+static bool isUnknown(Operation *op) {
+  return op->getNumResults() != 0 && isF32Tensor(op->getResult(0)) &&
+         !isa<QuantizableOpInterface, CallOpInterface, RegionBranchOpInterface>(
+             op) &&
+         llvm::any_of(op->getOperands(), [](Value operand) {
+           return isF32Tensor(operand) && !isConstant(operand) &&
+                  !operand.getDefiningOp<tensor::EmptyOp>();
+         });
 }
 
 LogicalResult Selection::report(Operation *root, bool strict) const {
   bool anyInFloat = false;
+  llvm::MapVector<std::pair<OperationName, StringRef>, SmallVector<Location>>
+      light;
   root->walk([&](Operation *op) {
-    StringRef reason;
-    if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    auto known = dyn_cast<QuantizableOpInterface>(op);
+    StringRef reason = obstacles.lookup(op);
+    bool isHeavy = !reason.empty() && known.isHeavy();
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
       reason = explainUnraised(structured);
-    else if (auto known = dyn_cast<QuantizableOpInterface>(op);
-             known && known.isHeavy())
-      reason = obstacles.lookup(op);
-    if (reason.empty())
-      return;
-    anyInFloat = true;
-    (strict ? emitError(op->getLoc()) : emitWarning(op->getLoc()))
-        << "this " << op->getName().stripDialect()
-        << " stays in float: " << reason;
+      isHeavy = !reason.empty();
+    }
+    if (isHeavy) {
+      anyInFloat = true;
+      (strict ? emitError(op->getLoc()) : emitWarning(op->getLoc()))
+          << "this " << op->getName().stripDialect()
+          << " stays in float: " << reason;
+    } else if (!reason.empty() ? !getCastSource(op->getResult(0))
+                               : isUnknown(op)) {
+      light[{op->getName(), reason.empty() ? "it has no integer form" : reason}]
+          .push_back(op->getLoc());
+    }
   });
+  for (auto &[kind, places] : light) {
+    InFlightDiagnostic remark = emitRemark(places.front())
+                                << "this " << kind.first.stripDialect()
+                                << " stays in float";
+    if (places.size() > 1)
+      remark << ", like " << places.size() - 1 << " more";
+    remark << ": " << kind.second;
+  }
   return failure(strict && anyInFloat);
 }
 

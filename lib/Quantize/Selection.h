@@ -9,7 +9,8 @@ namespace mlir::minmax {
 
 class Selection {
 public:
-  Selection(ArrayRef<QuantizableOpInterface> candidates, const Ranges &ranges);
+  Selection(ArrayRef<QuantizableOpInterface> candidates, const Ranges &ranges,
+            bool integerNorms);
 
   bool contains(Operation *op) const { return selected.contains(op); }
 
@@ -17,7 +18,8 @@ public:
   bool feedsOnlyFloatOps(Operation *op) const;
 
   /// Warns of each matmul and convolution under `root` that stays in float.
-  /// With `strict` they are errors.
+  /// With `strict` they are errors. Other ops that cannot be quantized get one
+  /// remark per kind and reason.
   LogicalResult report(Operation *root, bool strict) const;
 
 private:

@@ -117,7 +117,9 @@ static Value foldAffine(ImplicitLocOpBuilder &b, AffineOp op) {
   if (isAll(affine->scale, 1) && isAll(affine->shift, 0))
     return op.getInput();
   auto producer = getSoleProducer<QuantizableOpInterface>(op.getInput());
-  if (!producer)
+  if (!producer ||
+      (isa<NormOp>(producer) &&
+       !llvm::all_of(producer->getOperands().drop_front(), isConstant)))
     return {};
   // The result stands for the layer, so it keeps the layer's name.
   b.setLoc(producer.getLoc());
@@ -126,6 +128,15 @@ static Value foldAffine(ImplicitLocOpBuilder &b, AffineOp op) {
           .Case<ConvOp, LinearOp>(
               [&](auto layer) { return foldIntoLayer(b, layer, *affine); })
           .Case([&](SumPoolOp pool) { return foldIntoPool(b, pool, *affine); })
+          .Case([&](NormOp norm) {
+            return cloneWith(
+                b, norm,
+                {norm.getInput(),
+                 createConstant(b, evaluate(norm.getScale()) * affine->scale),
+                 createConstant(b, evaluate(norm.getShift()) * affine->scale +
+                                       affine->shift)},
+                shapeOf(norm));
+          })
           .Case([&](AffineOp inner) {
             std::optional<Affine> first = Affine::of(inner);
             return first
@@ -141,6 +152,8 @@ static Value foldAffine(ImplicitLocOpBuilder &b, AffineOp op) {
 }
 
 static Value foldClamp(ImplicitLocOpBuilder &b, ClampOp op) {
+  if (op.getMin().isNegInfinity() && op.getMax().isPosInfinity())
+    return op.getInput();
   auto inner = getSoleProducer<ClampOp>(op.getInput());
   if (!inner)
     return {};

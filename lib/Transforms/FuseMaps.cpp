@@ -22,7 +22,8 @@ static SmallVector<Value> getVariableOperands(Operation *op) {
 
 static bool isFusible(Operation *op) {
   if (auto map = dyn_cast_if_present<MapOp>(op))
-    return map.getBody().front().getOperations().size() < kMaxBodyOps;
+    return llvm::all_of(map.getInputs(), isF32Tensor) &&
+           map.getBody().front().getOperations().size() < kMaxBodyOps;
   return isa_and_present<PinOp, AffineOp, ClampOp, AddOp, SubOp, MulOp>(op);
 }
 

@@ -46,6 +46,7 @@ namespace {
 struct Simplify : impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
     for (auto step : {sinkLayoutChange, foldIntoNeighbour, fuseIntoMap,
+                      recognizeNormalization, separateMask, foldIntoNeighbour,
                       dropRangeBeforeClamp})
       rewriteInOrder(
           getOperation(), [&](ImplicitLocOpBuilder &b, Operation *op) {

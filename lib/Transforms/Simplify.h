@@ -16,6 +16,12 @@ Value foldIntoNeighbour(ImplicitLocOpBuilder &b, Operation *op);
 /// Replaces a function of one tensor that ends at `op` with one map.
 Value fuseIntoMap(ImplicitLocOpBuilder &b, Operation *op);
 
+/// Replaces the ops of a softmax or norm that ends at `op` with one.
+Value recognizeNormalization(ImplicitLocOpBuilder &b, Operation *op);
+
+/// Takes what is added to the scores of a softmax into the op, as its mask.
+Value separateMask(ImplicitLocOpBuilder &b, Operation *op);
+
 /// The producer of `value`, behind its pin, if nothing else uses it.
 template <typename Op>
 Op getSoleProducer(Value value) {

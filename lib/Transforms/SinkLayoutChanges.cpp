@@ -12,7 +12,11 @@
 namespace mlir::minmax {
 
 static void mergePins(PinOp outer, PinOp inner) {
-  setRange(inner, getRange(inner).join(getRange(outer)));
+  // Both hold. One may be wider, if it comes from a function with many callers.
+  Range first = getRange(inner), second = getRange(outer);
+  setRange(inner, first.isEmpty() || second.isEmpty()
+                      ? first.join(second)
+                      : second.clampedTo(first));
   Shape probes(inner.getProbes().value_or(ArrayRef<int64_t>()));
   llvm::append_range(probes, outer.getProbes().value_or(ArrayRef<int64_t>()));
   if (!probes.empty())
@@ -61,7 +65,12 @@ static Value hoistPin(ImplicitLocOpBuilder &b, PinOp pin) {
 static bool hasLayout(Operation *op) {
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
     return slice.getDroppedDims().none();
-  return op->hasTrait<Pointwise>() ||
+  if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
+    return insert.getSourceType().getRank() == insert.getType().getRank();
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return typeOf(gather.getIndices()).getRank() == 1;
+  return (op->hasTrait<Pointwise>() &&
+          llvm::all_of(op->getOperands(), isF32Tensor)) ||
          isa<PadOp, MaxPoolOp, SumPoolOp, tensor::ConcatOp>(op);
 }
 
@@ -92,6 +101,10 @@ static Value sinkTranspose(ImplicitLocOpBuilder &b, Operation *op,
     result = tensor::ExtractSliceOp::create(
         b, operands[0], undo(slice.getMixedOffsets()),
         undo(slice.getMixedSizes()), undo(slice.getMixedStrides()));
+  else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
+    result = tensor::InsertSliceOp::create(
+        b, operands[0], operands[1], undo(insert.getMixedOffsets()),
+        undo(insert.getMixedSizes()), undo(insert.getMixedStrides()));
   else
     result = cloneWith(b, op, operands, undo(shapeOf(op->getResult(0))));
 
@@ -102,6 +115,8 @@ static Value sinkTranspose(ImplicitLocOpBuilder &b, Operation *op,
     pad.setLow(undo(pad.getLow()));
     pad.setHigh(undo(pad.getHigh()));
   }
+  if (auto gather = dyn_cast<GatherOp>(copy))
+    gather.setAxis(permutation[gather.getAxis()]);
   if (auto concat = dyn_cast<tensor::ConcatOp>(copy))
     concat.setDim(permutation[concat.getDim()]);
   return createTranspose(b, result, permutation);

@@ -8,7 +8,7 @@
 
 namespace mlir::minmax {
 
-/// Integers of every width are computed on as i32. Floats are unchanged.
+/// Codes are computed on as i32. Other types are unchanged.
 Expr widen(Expr element);
 
 /// Emits one element, or one vector of elements, of a float or integer
@@ -18,6 +18,12 @@ Expr emitPointwise(Operation *op, ArrayRef<Expr> operands);
 
 /// Whether `op` can stand in the body of a map, where it may be vectorized.
 bool isScalarOp(Operation *op);
+
+/// The type that the body of a map sees for an element of `tensor`.
+Type getBodyType(Type tensor);
+
+/// If `value` is a map that only changes the float type, its input.
+Value getCastSource(Value value);
 
 /// Creates a map whose body is what `emitBody` makes of its arguments.
 MapOp createMap(ImplicitLocOpBuilder &b, ValueRange inputs,

@@ -28,6 +28,7 @@ def MinMax_Dialect : Dialect {
   let dependentDialects = [
     "::mlir::affine::AffineDialect",
     "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect",
     "::mlir::quant::QuantDialect",
     "::mlir::tensor::TensorDialect",
   ];

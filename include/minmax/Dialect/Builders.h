@@ -1,4 +1,4 @@
-// Creates pointwise ops, inferring their types.
+// Creates ops, inferring their types.
 
 #ifndef MINMAX_DIALECT_BUILDERS_H
 #define MINMAX_DIALECT_BUILDERS_H
@@ -26,6 +26,35 @@ inline Value createAffine(ImplicitLocOpBuilder &b, Value input,
   Value scaleValue = createConstant(b, scale);
   return createPointwise<AffineOp>(b, input, scaleValue,
                                    createConstant(b, shift));
+}
+
+inline Value createGather(ImplicitLocOpBuilder &b, Value input, Value indices,
+                          int64_t axis) {
+  return GatherOp::create(
+      b, typeOf(input).clone(getGatherShape(input, indices, axis)), input,
+      indices, axis);
+}
+
+/// A max_pool or sum_pool over the last axis.
+template <typename Op>
+Value reduceRows(ImplicitLocOpBuilder &b, Value input, Type element) {
+  Shape shape(shapeOf(input));
+  Window window(shape.size());
+  window.back().size =
+      std::max(std::exchange(shape.back(), 1), WindowAxis::kWholeAxis);
+  Op pool = Op::create(b, TypeRange(RankedTensorType::get(shape, element)),
+                       ValueRange(input));
+  setWindow(pool, window);
+  return pool;
+}
+
+/// A softmax along any axis.
+inline Value createSoftmax(ImplicitLocOpBuilder &b, Value input, int64_t axis) {
+  Shape swap = llvm::to_vector(llvm::seq(typeOf(input).getRank()));
+  std::swap(swap[axis], swap.back());
+  input = createTranspose(b, input, swap);
+  return createTranspose(
+      b, SoftmaxOp::create(b, input.getType(), input, Value()), swap);
 }
 
 inline Value createClamp(ImplicitLocOpBuilder &b, Value input, float min,

@@ -35,7 +35,8 @@ std::optional<std::vector<T>> readConstant(Value value) {
 Value createConstant(ImplicitLocOpBuilder &b, RankedTensorType type,
                      ArrayRef<char> bytes);
 
-/// A constant of `float`, `int8_t`, `int16_t` or `int32_t` elements.
+/// A constant of `float`, `int8_t`, `int16_t` or `int32_t` elements. A single
+/// value fills the whole shape.
 template <typename T>
 Value createConstant(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
                      const std::vector<T> &values) {

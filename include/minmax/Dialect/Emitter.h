@@ -42,6 +42,9 @@ private:
 
 Expr emitConstant(ImplicitLocOpBuilder &b, Type type, double number);
 
+/// The value of a float or integer type that no other is below.
+double getLowest(Type element);
+
 Expr operator+(Expr lhs, Expr rhs);
 Expr operator-(Expr lhs, Expr rhs);
 Expr operator*(Expr lhs, Expr rhs);

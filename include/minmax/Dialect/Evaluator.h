@@ -23,6 +23,9 @@ HostTensor evaluateInBody(linalg::LinalgOp op, Value scalar);
 /// The value of a float scalar computed from constants.
 std::optional<float> evaluateScalar(Value scalar);
 
+/// The indices of a gather, if they are constant and in bounds.
+std::optional<std::vector<int32_t>> readIndices(GatherOp op);
+
 /// Applies a map of one input to `inputs`, if its body can be interpreted.
 std::optional<std::vector<float>> evaluateMap(MapOp op, ArrayRef<float> inputs);
 

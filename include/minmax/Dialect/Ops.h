@@ -27,8 +27,11 @@ enum class OperandRole : uint8_t {
   /// Needs the scale of the result, and is requantized to it where sharing
   /// would cost precision elsewhere.
   Rescaled,
+  /// Added to scores before a softmax. It has a scale of its own, which covers
+  /// only the values that do not silence a score completely.
+  Mask,
   /// A constant with one scale per index of its first axis. It multiplies the
-  /// op's one activation.
+  /// op's one activation, if there is one.
   Weight,
   /// A constant added to the sum of those products.
   Bias,
@@ -36,8 +39,11 @@ enum class OperandRole : uint8_t {
 
 inline bool isActivation(OperandRole role) {
   return role == OperandRole::Activation || role == OperandRole::SharedScale ||
-         role == OperandRole::Rescaled;
+         role == OperandRole::Rescaled || role == OperandRole::Mask;
 }
+
+/// The longest row that an integer softmax or norm takes.
+inline constexpr int64_t kMaxRowLength = 32768;
 
 LogicalResult verifyBroadcast(Operation *op);
 

@@ -77,10 +77,41 @@ def MinMax_SumPoolOp : MinMax_Op<"sum_pool",
     has a constant `factor`, which broadcasts over the result and multiplies it.
 
     On integers it sums `input - input_zero_point` in `i32`, and has no factor.
+    On floats, a sum over the whole last axis is taken in eight interleaved parts,
+    which are then added in order.
   }];
   let arguments = !con(
       (ins MinMax_Tensor:$input, Optional<MinMax_F32Tensor>:$factor),
       MinMax_WindowArguments, (ins MinMax_ZeroPoint:$input_zero_point));
+}
+
+//===----------------------------------------------------------------------===//
+// Normalizations
+//===----------------------------------------------------------------------===//
+
+def MinMax_SoftmaxOp : MinMax_Op<"softmax",
+    [MinMax_Quantizable<["inferRange", "findObstacle"]>]> {
+  let summary = "Softmax of `input + mask` along the last axis";
+  let description = [{
+    The mask broadcasts. It is kept apart so that its huge values set no scale.
+  }];
+  let arguments = (ins MinMax_RealTensor:$input,
+                       Optional<MinMax_RealTensor>:$mask);
+  let results = (outs MinMax_RealTensor:$result);
+}
+
+def MinMax_NormOp
+    : MinMax_Op<"norm", [MinMax_Quantizable<["findObstacle"]>]> {
+  let summary = "Layer or RMS normalization along the last axis";
+  let description = [{
+    With `d` the input, less its mean if `centred`, computes
+    `d / sqrt(mean(d * d) + epsilon) * scale + shift`. `scale` and `shift` are
+    constants that broadcast.
+  }];
+  let arguments = (ins MinMax_RealTensor:$input, MinMax_F32Tensor:$scale,
+                       MinMax_F32Tensor:$shift, F32Attr:$epsilon,
+                       UnitAttr:$centred);
+  let results = (outs MinMax_RealTensor:$result);
 }
 
 //===----------------------------------------------------------------------===//
@@ -122,11 +153,13 @@ def MinMax_MapOp : MinMax_PointwiseOp<"map",
     [MinMax_Quantizable<["inferRange", "findObstacle"]>, IsolatedFromAbove]> {
   let summary = "Any scalar function, applied to each element";
   let description = [{
-    The body takes one `f32` per input and holds only scalar ops. A quantized
-    map has one input, and becomes a `minmax.table`.
+    The body takes one element per input, with `i8` widened to `i32`, and holds
+    only scalar ops. A quantized map has one input and an `f32` body, and becomes
+    a `minmax.table`.
   }];
-  let arguments = (ins Variadic<MinMax_RealTensor>:$inputs);
-  let results = (outs MinMax_RealTensor:$result);
+  let arguments = (ins
+      Variadic<RankedTensorOf<[AnyFloat, MinMax_Quantized, I8, I32]>>:$inputs);
+  let results = (outs RankedTensorOf<[AnyFloat, MinMax_Quantized, I32]>:$result);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat =
       "operands attr-dict `:` functional-type(operands, results) $body";
@@ -135,8 +168,8 @@ def MinMax_MapOp : MinMax_PointwiseOp<"map",
 def MinMax_YieldOp : Op<MinMax_Dialect, "yield",
                         [Pure, Terminator, HasParent<"MapOp">]> {
   let summary = "Ends the body of a `minmax.map`";
-  let arguments = (ins F32:$value);
-  let assemblyFormat = "$value attr-dict";
+  let arguments = (ins AnyTypeOf<[AnyFloat, I32]>:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
 }
 
 def MinMax_RequantizeOp : MinMax_PointwiseOp<"requantize"> {
@@ -167,6 +200,18 @@ def MinMax_TransposeOp : MinMax_Op<"transpose",
     [MinMax_Quantizable<["inferRange"]>, SameOperandsAndResultElementType]> {
   let summary = "Axis `i` of the result is axis `permutation[i]` of the input";
   let arguments = (ins MinMax_Tensor:$input, DenseI64ArrayAttr:$permutation);
+}
+
+def MinMax_GatherOp : MinMax_Op<"gather",
+    [MinMax_Quantizable<["isHeavy", "inferRange"]>]> {
+  let summary = "Picks slices of `input` along `axis`";
+  let description = [{
+    The axes of `indices` take the place of `axis`. An index out of bounds fails
+    an assertion. Embeddings and nearest-neighbour resizing take this form. A
+    constant input is quantized like a weight, with one scale per row.
+  }];
+  let arguments = (ins MinMax_Tensor:$input, RankedTensorOf<[I32, I64]>:$indices,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$axis);
 }
 
 def MinMax_PadOp : MinMax_Op<"pad",

@@ -51,7 +51,15 @@ Window getWindow(Operation *op);
 /// Sets the attributes of a conv, max_pool or sum_pool.
 void setWindow(Operation *op, ArrayRef<WindowAxis> window);
 
+/// Whether a pool reduces the whole of its last axis, and nothing else.
+bool reducesRows(Operation *pool);
+/// A float sum of a row is taken in this many interleaved parts, on all
+/// targets.
+inline constexpr int64_t kRowSumParts = 8;
+
 int64_t getGroupCount(ConvOp conv);
+
+Shape getGatherShape(Value input, Value indices, int64_t axis);
 
 /// Transposes `value`, merging with a transpose that produced it.
 Value createTranspose(ImplicitLocOpBuilder &b, Value value,

@@ -33,6 +33,11 @@ struct Range {
   Range join(Range other) const {
     return {std::min(min, other.min), std::max(max, other.max)};
   }
+  /// With the greatest finite f32 in place of infinity.
+  Range madeFinite() const {
+    constexpr double kMost = std::numeric_limits<float>::max();
+    return isEmpty() ? *this : clampedTo({-kMost, kMost});
+  }
   Range withZero() const { return join({0, 0}); }
   Range clampedTo(Range bounds) const {
     return {std::clamp(min, bounds.min, bounds.max),

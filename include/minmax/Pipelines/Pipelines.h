@@ -24,6 +24,13 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
   Option<bool> strict{
       *this, "strict",
       llvm::cl::desc("Make a matmul or convolution left in float an error")};
+  Option<bool> quantizedIo{
+      *this, "quantized-io",
+      llvm::cl::desc("Give public functions int8 arguments and results")};
+  Option<bool> integerNorms{
+      *this, "integer-norms",
+      llvm::cl::desc("Quantize softmax, layer norm and RMS norm too; always on "
+                     "for target=tosa")};
   Option<std::string> isa{
       *this, "isa",
       llvm::cl::desc(

@@ -43,7 +43,9 @@ static int64_t boundSums(Value value, int depth = 2) {
             return repeat(span * span, shapeOf(op.getLhs()).back());
           })
           .Case([&](SumPoolOp op) {
-            int64_t sum = span;
+            int64_t sum = getElementTypeOrSelf(op.getInput()).isInteger(8)
+                              ? span
+                              : kUnbounded;
             for (int64_t size : op.getWindow())
               sum = repeat(sum, size);
             return sum;

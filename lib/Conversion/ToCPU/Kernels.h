@@ -27,7 +27,7 @@ bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
 void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
                    const Epilogue &epilogue);
 
-/// A max_pool or sum_pool that does not slide along its last axis.
+/// A max_pool or sum_pool that either keeps its last axis or reduces only that.
 void emitPool(KernelBuilder &kernel, Operation *pool, const Epilogue &epilogue);
 
 void emitMatmul(KernelBuilder &kernel, MatmulOp matmul,

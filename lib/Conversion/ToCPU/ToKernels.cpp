@@ -21,7 +21,7 @@ static bool hasKernel(Operation *op) {
   if (isa<MaxPoolOp, SumPoolOp>(op)) {
     Window window = getWindow(op);
     return op->getNumOperands() == 1 && !window.empty() &&
-           window.back().isTrivial();
+           (window.back().isTrivial() || reducesRows(op));
   }
   return isa<MatmulOp>(op) || Layer::match(op);
 }

@@ -5,6 +5,8 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 namespace mlir::minmax {
 namespace {
 
@@ -85,16 +87,50 @@ static void emitWindows(KernelBuilder &k, Operation *op,
   });
 }
 
+/// Vectors run along each row here, and their lanes are joined at its end.
+static void emitRowReduction(KernelBuilder &k, Value tensor,
+                             const Epilogue &epilogue, Expr identity,
+                             function_ref<Expr(Expr, Expr)> join,
+                             function_ref<Expr(Expr)> prepare) {
+  Pointer input = k.input(tensor);
+  Expr length = k.sizes(tensor).back(),
+       whole = length / kRowSumParts * kRowSumParts;
+  k.loopInParallel(epilogue.getRowCount(), [&](Expr row, Expr) {
+    Pointer start = input + row * length;
+    Expr parts = k.fold(
+        k.index(0), whole, kRowSumParts, splat(identity, kRowSumParts),
+        [&](Expr i, const Exprs &sums) {
+          return Exprs{join(sums[0], prepare((start + i).load(kRowSumParts)))};
+        })[0];
+    Expr total = identity;
+    for (int64_t lane = 0; lane < kRowSumParts; ++lane) {
+      Expr part = parts.emit<vector::ExtractOp>(Value(parts), lane);
+      part = k.fold(whole + lane, length, kRowSumParts, part,
+                    [&](Expr i, const Exprs &sums) {
+                      return Exprs{join(sums[0], prepare((start + i).load()))};
+                    })[0];
+      total = join(total, part);
+    }
+    epilogue.emit(row, k.index(0), 1, total);
+  });
+}
+
 void emitPool(KernelBuilder &k, Operation *pool, const Epilogue &epilogue) {
   Type type = getElementTypeOrSelf(pool->getResult(0));
   auto sumPool = dyn_cast<SumPoolOp>(pool);
-  double lowest = type.isF32() ? -INFINITY : INT8_MIN;
-  auto start = [&](Expr, int64_t width) {
-    return splat(emitConstant(k.b, type, sumPool ? 0 : lowest), width);
+  Expr identity = emitConstant(k.b, type, sumPool ? 0 : getLowest(type));
+  auto prepare = [&](Expr element) {
+    return sumPool ? widen(element) - sumPool.getInputZeroPoint() : element;
   };
+  auto join = [&](Expr lhs, Expr rhs) {
+    return sumPool ? lhs + rhs : maxOrNaN(lhs, rhs);
+  };
+  if (reducesRows(pool))
+    return emitRowReduction(k, pool->getOperand(0), epilogue, identity, join,
+                            prepare);
+  auto start = [&](Expr, int64_t width) { return splat(identity, width); };
   auto add = [&](Expr sum, Expr element, Expr, Expr, int64_t) {
-    return sumPool ? sum + (widen(element) - sumPool.getInputZeroPoint())
-                   : maxOrNaN(sum, element);
+    return join(sum, prepare(element));
   };
   emitWindows(k, pool, epilogue, {start, add});
 }

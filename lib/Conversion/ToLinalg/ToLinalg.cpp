@@ -2,9 +2,12 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -233,14 +236,49 @@ static Value lowerPool(B &b, Operation *op, double padding, double initial,
 }
 
 static Value lowerMaxPool(B &b, MaxPoolOp op) {
-  double lowest = isF32Tensor(op) ? -INFINITY : INT8_MIN;
+  double lowest = getLowest(op.getType().getElementType());
   return lowerPool(b, op, lowest, lowest,
                    [](Expr most, Expr next) { return maxOrNaN(most, next); });
+}
+
+/// Float sums depend on their order, so this follows that of the kernels.
+static Value lowerFloatRowSum(B &b, SumPoolOp op) {
+  Value input = op.getInput(), zero = emitConstant(b, b.getF32Type(), 0);
+  size_t rank = shapeOf(input).size();
+  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), input);
+  AffineExpr length = b.getAffineSymbolExpr(0),
+             steps = length.ceilDiv(kRowSumParts);
+  auto ofLength = [&](AffineExpr expr) {
+    return affine::makeComposedFoldedAffineApply(b, b.getLoc(), expr,
+                                                 {sizes.back()});
+  };
+  SmallVector<OpFoldResult> low(rank, b.getIndexAttr(0)), high = low;
+  high.back() = ofLength(steps * kRowSumParts - length);
+  if (!isZeroInteger(high.back()))
+    input = tensor::PadOp::create(b, Type(), input, low, high, zero);
+  Value shape =
+      tensor::EmptyOp::create(b, ArrayRef(ofLength(steps)), b.getF32Type());
+
+  auto add = [](ArrayRef<Expr> e) { return e.back() + e.front(); };
+  AffineExpr step = b.getAffineDimExpr(rank);
+  Indices interleaved = getLoops(b, rank), across = interleaved;
+  interleaved.back() = step * kRowSumParts + interleaved.back();
+  across.back() = step;
+  sizes.back() = b.getIndexAttr(kRowSumParts);
+  Value parts =
+      linalg::FillOp::create(
+          b, zero, Value(tensor::EmptyOp::create(b, sizes, b.getF32Type())))
+          .getResult(0);
+  parts =
+      createGeneric(b, {{input, interleaved}, {shape, {step}}}, parts, 1, add);
+  return createGeneric(b, {{parts, across}}, createFilled(b, op, 0), 1, add);
 }
 
 static Value lowerSumPool(B &b, SumPoolOp op) {
   if (op.getFactor())
     return {};
+  if (isF32Tensor(op) && reducesRows(op))
+    return lowerFloatRowSum(b, op);
   int32_t zeroPoint = op.getInputZeroPoint();
   return lowerPool(b, op, zeroPoint, 0, [&](Expr sum, Expr next) {
     return sum + centre(next, zeroPoint);
@@ -279,6 +317,32 @@ static Value lowerPointwise(B &b, Operation *op) {
   });
 }
 
+static Value lowerGather(B &b, GatherOp op) {
+  int64_t axis = op.getAxisAttr().getInt(), rank = op.getType().getRank();
+  int64_t indexRank = typeOf(op.getIndices()).getRank();
+  Value size = tensor::DimOp::create(b, op.getInput(), axis);
+  Input indices{op.getIndices(),
+                Indices(ArrayRef(getLoops(b, rank)).slice(axis, indexRank))};
+  return createGeneric(
+      b, indices, createEmpty(b, op), 0, [&](ArrayRef<Expr> e) {
+        B &inner = e.back().getBuilder();
+        Value picked = e.front().to(inner.getIndexType());
+        if (!readIndices(op))
+          cf::AssertOp::create(inner,
+                               arith::CmpIOp::create(inner,
+                                                     arith::CmpIPredicate::ult,
+                                                     picked, size),
+                               "index out of bounds");
+        SmallVector<Value> position;
+        for (int64_t loop = 0; loop < rank; ++loop)
+          if (loop < axis || loop >= axis + indexRank)
+            position.push_back(linalg::IndexOp::create(inner, loop));
+        position.insert(position.begin() + axis, picked);
+        return Expr(inner,
+                    tensor::ExtractOp::create(inner, op.getInput(), position));
+      });
+}
+
 static Value lowerTranspose(B &b, TransposeOp op) {
   return linalg::TransposeOp::create(b, op.getInput(), createEmpty(b, op),
                                      op.getPermutation())
@@ -295,6 +359,7 @@ static Value lowerOp(B &b, Operation *op) {
       .Case([&](MaxPoolOp pool) { return lowerMaxPool(b, pool); })
       .Case([&](SumPoolOp pool) { return lowerSumPool(b, pool); })
       .Case([&](TransposeOp transpose) { return lowerTranspose(b, transpose); })
+      .Case([&](GatherOp gather) { return lowerGather(b, gather); })
       .Case([&](PadOp pad) {
         return createPad(b, pad.getInput(), pad.getLow(), pad.getHigh(),
                          pad.getValue().convertToDouble());

@@ -1,0 +1,198 @@
+#include "minmax/Dialect/Arithmetic.h"
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Dialect/Shapes.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_PREPAREPASS
+#include "minmax/Passes.h.inc"
+
+//===----------------------------------------------------------------------===//
+// Helper functions
+//===----------------------------------------------------------------------===//
+
+/// A small private function that calls nothing and multiplies no matrices.
+static bool isHelper(func::FuncOp function) {
+  constexpr size_t kMaxOps = 256;
+  if (!function || !function.isPrivate() || !function.getBody().hasOneBlock() ||
+      !llvm::hasNItemsOrLess(function.front(), kMaxOps) ||
+      !isa<func::ReturnOp>(function.front().back()))
+    return false;
+  return llvm::none_of(function.front(), [](Operation &op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    if (structured)
+      return structured.getNumReductionLoops() > 0 &&
+             structured.getNumDpsInputs() > 1 &&
+             !structured.getBlock()->getOps<arith::MulFOp>().empty();
+    return isa<CallOpInterface, RegionBranchOpInterface>(op);
+  });
+}
+
+static void inlineHelpers(ModuleOp module) {
+  SymbolTable symbols(module);
+  SetVector<func::FuncOp> inlined;
+  // Callees tend to follow their callers, and may become helpers themselves.
+  SmallVector<func::CallOp> calls;
+  module.walk([&](func::CallOp call) { calls.push_back(call); });
+  for (func::CallOp call : llvm::reverse(calls)) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (call->getParentOfType<ModuleOp>() != module || !isHelper(callee))
+      continue;
+    OpBuilder b(call);
+    IRMapping mapping;
+    mapping.map(callee.getArguments(), call.getOperands());
+    for (Operation &op : callee.front().without_terminator())
+      b.clone(op, mapping);
+    call.replaceAllUsesWith(
+        llvm::map_to_vector(callee.front().back().getOperands(),
+                            [&](Value v) { return mapping.lookup(v); }));
+    call.erase();
+    inlined.insert(callee);
+  }
+  if (inlined.empty())
+    return;
+  if (auto uses = SymbolTable::getSymbolUses(&module.getBodyRegion())) {
+    for (const SymbolTable::SymbolUse &use : *uses)
+      inlined.remove(
+          symbols.lookup<func::FuncOp>(use.getSymbolRef().getRootReference()));
+    for (func::FuncOp function : inlined)
+      function.erase();
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Other float types
+//===----------------------------------------------------------------------===//
+
+static bool isOtherFloat(Type type) {
+  return isa<Float16Type, BFloat16Type, Float64Type>(
+      getElementTypeOrSelf(type));
+}
+
+static Type toF32(Type type) {
+  if (!isOtherFloat(type))
+    return type;
+  Type f32 = Float32Type::get(type.getContext());
+  return isa<ShapedType>(type) ? cast<ShapedType>(type).clone(f32) : f32;
+}
+
+static Value castFloats(ImplicitLocOpBuilder &b, Value value, Type element) {
+  if (!isa<TensorType>(value.getType()))
+    return Expr(b, value).to(element);
+  return createMap(b, value,
+                   [&](ArrayRef<Expr> in) { return in[0].to(element); });
+}
+
+static Operation *cloneInF32(ImplicitLocOpBuilder &b, Operation *op);
+
+static Value getF32(ImplicitLocOpBuilder &b, Value value) {
+  if (!isOtherFloat(value.getType()))
+    return value;
+  if (Value source = getCastSource(value); source && isF32Tensor(source))
+    return source;
+  if (isa_and_present<tensor::EmptyOp, linalg::FillOp>(value.getDefiningOp()))
+    return cloneInF32(b, value.getDefiningOp())->getResult(0);
+  return castFloats(b, value, b.getF32Type());
+}
+
+static Operation *cloneInF32(ImplicitLocOpBuilder &b, Operation *op) {
+  IRMapping mapping;
+  op->walk([&](Operation *inner) {
+    for (Value operand : inner->getOperands())
+      if (!op->isAncestor(operand.getParentRegion()->getParentOp()) &&
+          !mapping.contains(operand))
+        mapping.map(operand, getF32(b, operand));
+  });
+  Operation *copy = b.clone(*op, mapping);
+  copy->walk([&](Block *block) {
+    for (BlockArgument argument : block->getArguments())
+      argument.setType(toF32(argument.getType()));
+  });
+  copy->walk([&](Operation *inner) {
+    for (Value result : inner->getResults())
+      result.setType(toF32(result.getType()));
+    if (auto constant = dyn_cast<arith::ConstantOp>(inner))
+      if (auto real = dyn_cast<FloatAttr>(constant.getValue()))
+        constant.setValueAttr(
+            b.getFloatAttr(constant.getType(), real.getValueAsDouble()));
+    if (isa<arith::ExtFOp, arith::TruncFOp>(inner) &&
+        inner->getOperand(0).getType() == inner->getResult(0).getType()) {
+      inner->replaceAllUsesWith(inner->getOperands());
+      inner->erase();
+    }
+  });
+  return copy;
+}
+
+static bool shouldMoveToF32(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  bool isKnown = dialect == "linalg" || dialect == "tensor" || isa<PinOp>(op);
+  auto isOtherTensor = [](Type type) {
+    return isa<RankedTensorType>(type) && isOtherFloat(type);
+  };
+  auto types = llvm::to_vector(
+      llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()));
+  if (!isKnown ||
+      isa<tensor::EmptyOp, linalg::FillOp, tensor::ExtractOp, tensor::DimOp>(
+          op) ||
+      llvm::none_of(types, isOtherTensor) ||
+      llvm::any_of(types, llvm::IsaPred<UnrankedTensorType, BaseMemRefType>))
+    return false;
+
+  // True f64 data keeps its precision.
+  auto isOwnF64 = [](Value value) {
+    return isa<TensorType>(value.getType()) &&
+           getElementTypeOrSelf(value).isF64() && !getCastSource(value) &&
+           !isa_and_present<tensor::EmptyOp, linalg::FillOp>(
+               value.getDefiningOp());
+  };
+  bool hasF64 = llvm::any_of(
+      types, [](Type type) { return getElementTypeOrSelf(type).isF64(); });
+  if (hasF64 && llvm::none_of(op->getOperands(), [](Value value) {
+        return isF32Tensor(value) || getCastSource(value);
+      }))
+    return false;
+  return !op->walk([&](Operation *inner) {
+              bool dependsOnBits =
+                  isa<arith::BitcastOp, tensor::BitcastOp, CallOpInterface>(
+                      inner);
+              return dependsOnBits ||
+                             llvm::any_of(inner->getOperands(), isOwnF64)
+                         ? WalkResult::interrupt()
+                         : WalkResult::advance();
+            }).wasInterrupted();
+}
+
+static Value moveToF32(ImplicitLocOpBuilder &b, Operation *op) {
+  if (!shouldMoveToF32(op))
+    return {};
+  Operation *copy = cloneInF32(b, op);
+  SmallVector<Value> results;
+  for (auto [old, wide] :
+       llvm::zip_equal(op->getResults(), copy->getResults())) {
+    results.push_back(old.getType() == wide.getType()
+                          ? wide
+                          : castFloats(b, wide, getElementTypeOrSelf(old)));
+    old.replaceAllUsesWith(results.back());
+  }
+  // Assertions in its body, which the copy repeats, would keep the op alive.
+  op->walk([](cf::AssertOp check) { check.erase(); });
+  return results.front();
+}
+
+namespace {
+struct Prepare : impl::PreparePassBase<Prepare> {
+  void runOnOperation() override {
+    inlineHelpers(getOperation());
+    rewriteInOrder(getOperation(), moveToF32);
+  }
+};
+} // namespace
+
+} // namespace mlir::minmax

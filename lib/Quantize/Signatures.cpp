@@ -1,0 +1,147 @@
+#include "Signatures.h"
+
+#include "Sums.h"
+
+#include "minmax/Dialect/Arithmetic.h"
+#include "minmax/Dialect/Rewriting.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::minmax {
+
+using B = ImplicitLocOpBuilder;
+
+/// Converts between float, quantized and stored forms of one tensor.
+static Value convert(B &b, Value value, Type type) {
+  Type from = getElementTypeOrSelf(value), to = getElementTypeOrSelf(type);
+  if (from == to)
+    return value;
+  if (isa<IntegerType>(from) || isa<IntegerType>(to))
+    return b.createOrFold<quant::StorageCastOp>(type, value);
+  if (!from.isF32() && !to.isF32())
+    return convert(b, convert(b, value, typeOf(value).clone(b.getF32Type())),
+                   type);
+  if (isQuantized(to))
+    return quant::QuantizeCastOp::create(b, type, value);
+  if (isQuantized(from))
+    return quant::DequantizeCastOp::create(b, type, value);
+  return createMap(b, value, [&](ArrayRef<Expr> in) { return in[0].to(to); });
+}
+
+static void retype(B &b, Value value, Type type) {
+  Type old = value.getType();
+  auto uses = llvm::to_vector(llvm::make_pointer_range(value.getUses()));
+  value.setType(type);
+  b.setInsertionPointAfterValue(value);
+  Value converted = convert(b, value, old);
+  for (OpOperand *use : uses)
+    use->set(converted);
+}
+
+/// Changes the type of `function`, with conversions inside it and at its calls.
+static void setSignature(func::FuncOp function, TypeRange inputs,
+                         TypeRange results) {
+  B b(function.getLoc(), function.getContext());
+  auto convertOperands = [&](Operation *op, TypeRange types) {
+    b.setInsertionPoint(op);
+    for (auto [operand, type] : llvm::zip_equal(op->getOpOperands(), types))
+      operand.set(convert(b, operand.get(), type));
+  };
+  for (auto [argument, type] : llvm::zip_equal(function.getArguments(), inputs))
+    retype(b, argument, type);
+  for (auto exit : function.getOps<func::ReturnOp>())
+    convertOperands(exit, results);
+  function->getParentOp()->walk([&](func::CallOp call) {
+    if (call.getCallee() != function.getName())
+      return;
+    convertOperands(call, inputs);
+    for (auto [result, type] : llvm::zip_equal(call.getResults(), results))
+      retype(b, result, type);
+  });
+  function.setType(b.getFunctionType(inputs, results));
+}
+
+/// The quantized type that `value`, at the edge of a function, has or would
+/// have.
+static Type findQuantizedType(Value value, const Ranges &ranges) {
+  Value real = getCastSource(value) ? getCastSource(value) : value;
+  for (Operation *user : value.getUsers())
+    if (user->getNumResults() == 1 && getCastSource(user->getResult(0)) &&
+        isF32Tensor(user->getResult(0)))
+      real = user->getResult(0);
+  if (auto cast = real.getDefiningOp<quant::DequantizeCastOp>())
+    return cast.getInput().getType();
+  for (Operation *user : real.getUsers())
+    if (isa<quant::QuantizeCastOp>(user) && isa<BlockArgument>(value))
+      return user->getResult(0).getType();
+  Range range = isF32Tensor(real) ? ranges.lookup(real) : Range{};
+  if (range.isEmpty())
+    return value.getType();
+  return typeOf(value).clone(
+      getQuantType(value.getContext(), Uniform::asymmetric(range, kInt8Codes)));
+}
+
+/// Removes a round trip from codes through floats, of any width, to the same
+/// grid.
+static Value cancelRoundTrip(B &, Operation *op) {
+  if (!isa<quant::QuantizeCastOp>(op))
+    return {};
+  Value real = op->getOperand(0);
+  while (Value source = getCastSource(real))
+    real = source;
+  auto cast = real.getDefiningOp<quant::DequantizeCastOp>();
+  return cast && cast.getInput().getType() == op->getResult(0).getType()
+             ? cast.getInput()
+             : Value();
+}
+
+void quantizeSignatures(ModuleOp module, const Ranges &ranges) {
+  auto findTypes = [&](ValueRange values) {
+    return llvm::map_to_vector(
+        values, [&](Value v) { return findQuantizedType(v, ranges); });
+  };
+  for (auto function : module.getOps<func::FuncOp>()) {
+    auto exits = function.getOps<func::ReturnOp>();
+    if (function.isPublic() && llvm::hasSingleElement(exits))
+      setSignature(function, findTypes(function.getArguments()),
+                   findTypes((*exits.begin()).getOperands()));
+  }
+  rewriteInOrder(module, cancelRoundTrip);
+}
+
+void lowerSignatures(ModuleOp module) {
+  Builder b(module.getContext());
+  for (auto function : module.getOps<func::FuncOp>()) {
+    bool changed = false;
+    auto lower = [&](TypeRange types,
+                     function_ref<void(unsigned, StringRef, Attribute)> set) {
+      SmallVector<Type> stored(types);
+      for (auto [index, type] : llvm::enumerate(stored)) {
+        auto grid =
+            dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(type));
+        if (!grid || !isa<RankedTensorType>(type))
+          continue;
+        set(index, "io.scale",
+            b.getF32FloatAttr(static_cast<float>(grid.getScale())));
+        set(index, "io.zero_point",
+            b.getI32IntegerAttr(static_cast<int32_t>(grid.getZeroPoint())));
+        type = cast<ShapedType>(type).clone(grid.getStorageType());
+        changed = true;
+      }
+      return stored;
+    };
+    if (function.isExternal())
+      continue;
+    auto inputs = lower(function.getArgumentTypes(),
+                        [&](auto... args) { function.setArgAttr(args...); });
+    auto results =
+        lower(function.getResultTypes(),
+              [&](unsigned index, StringRef name, Attribute value) {
+                function.setResultAttr(index, b.getStringAttr(name), value);
+              });
+    if (changed)
+      setSignature(function, inputs, results);
+  }
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,22 @@
+// Quantized arguments and results.
+
+#ifndef MINMAX_LIB_QUANTIZE_SIGNATURES_H
+#define MINMAX_LIB_QUANTIZE_SIGNATURES_H
+
+#include "Ranges.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::minmax {
+
+/// Moves the casts at the edges of each public function out to its callers.
+/// Arguments and results with no range stay float.
+void quantizeSignatures(ModuleOp module, const Ranges &ranges);
+
+/// Replaces quantized types in signatures by their storage, and records each
+/// grid in the attributes `io.scale` and `io.zero_point`.
+void lowerSignatures(ModuleOp module);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_QUANTIZE_SIGNATURES_H

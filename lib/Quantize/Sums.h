@@ -1,0 +1,49 @@
+// The pieces from which the integer form of each op is built.
+
+#ifndef MINMAX_LIB_QUANTIZE_SUMS_H
+#define MINMAX_LIB_QUANTIZE_SUMS_H
+
+#include "QuantTypes.h"
+
+namespace mlir::minmax {
+
+RankedTensorType getCodesType(Value value);
+
+/// The stored integers of a quantized value. Other values are unchanged.
+Value toCodes(ImplicitLocOpBuilder &b, Value value);
+
+inline HostTensor splatLike(Value value, float number) {
+  return HostTensor::splat(number, shapeOf(value).size());
+}
+
+/// 32-bit sums, and the real value of one unit of them.
+struct Sums {
+  Value value;
+  /// Broadcasts over `value`.
+  Shape unitShape;
+  std::vector<double> units;
+
+  Sums(Value value, double unit)
+      : value(value), unitShape(shapeOf(value).size(), 1), units{unit} {}
+};
+
+/// The codes that `result`, a quantized value, would have for these sums.
+Value rescale(ImplicitLocOpBuilder &b, const Sums &sums, Value result);
+
+/// `factor * input`, where `input` is quantized.
+struct Term {
+  Value input;
+  HostTensor factor;
+};
+
+/// `(term + shift) / unit`, in 32 bits.
+Value createWide(ImplicitLocOpBuilder &b, const Term &term, HostTensor shift,
+                 double unit);
+
+/// `shift` plus the terms, summed on a grid far finer than that of `result`.
+Value combineLinearly(ImplicitLocOpBuilder &b, ArrayRef<Term> terms,
+                      const HostTensor &shift, Value result);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_QUANTIZE_SUMS_H
