@@ -26,6 +26,8 @@ def PinStatsPass : MinMax_Pass<"pin-stats"> {
   let options = [
     Option<"requireStats", "require-stats", "bool", "true",
            "Fail if the module has no stats at all">,
+    Option<"statsFile", "stats-file", "std::string", "",
+           "A file of ranges by name, which override those in the module">,
   ];
 }
 

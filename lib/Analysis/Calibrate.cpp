@@ -1,12 +1,13 @@
 // A copy of the model is pinned everywhere, raised and simplified. The pins
 // that survive are the tensors that quantization will ask about; each becomes a
-// call back into this file.
+// call back into this file, as does the start of each branch.
 
 #include "minmax/Analysis/Calibrate.h"
 
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Execution/Progress.h"
+#include "minmax/Import/ModelKeys.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -20,6 +21,7 @@
 namespace mlir::minmax {
 
 static constexpr llvm::StringLiteral kObserveName = "minmax_observe";
+static constexpr llvm::StringLiteral kEnterName = "minmax_enter";
 
 /// Takes an observer, then an unranked memref.
 static void observe(int64_t observer, int64_t rank, void *descriptor) {
@@ -31,74 +33,115 @@ static void observe(int64_t observer, int64_t rank, void *descriptor) {
            countElements({tensor.sizes, static_cast<size_t>(rank)}))});
 }
 
-/// The tensors of the model that can carry stats.
-static SmallVector<Value> collectTensors(ModuleOp module) {
-  SmallVector<Value> tensors;
-  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    ValueRange values = op->getResults();
-    if (auto function = dyn_cast<func::FuncOp>(op);
-        function && !function.isExternal())
-      values = function.getArguments();
-    for (Value value : values)
-      if (isF32Tensor(value) && !isa<tensor::EmptyOp>(op) && !isConstant(value))
-        tensors.push_back(value);
-  });
-  return tensors;
+/// Takes the flag that says whether a region ran.
+static void enter(int64_t flag) { *llvm::bit_cast<bool *>(flag) = true; }
+
+/// Copies `entry` and what it refers to. The rest need not be fit to run.
+static FailureOr<OwningOpRef<ModuleOp>>
+copyReachable(ModuleOp module, const Entry &entry, IRMapping &copies) {
+  SymbolTable symbols(module);
+  SetVector<Operation *> reached;
+  reached.insert(symbols.lookup(entry.name));
+  for (size_t index = 0; index < reached.size(); ++index) {
+    WalkResult result = reached[index]->walk([&](Operation *op) -> WalkResult {
+      if (!op->isRegistered())
+        return emitError(op->getLoc())
+               << "cannot run '" << op->getName()
+               << "', an unknown op; give the ranges as 'minmax.stats' or "
+                  "through stats-file instead";
+      op->getAttrDictionary().walk([&](SymbolRefAttr reference) {
+        if (Operation *symbol = symbols.lookup(reference.getRootReference()))
+          reached.insert(symbol);
+      });
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted())
+      return failure();
+  }
+  OwningOpRef<ModuleOp> copy = ModuleOp::create(module.getLoc());
+  for (Operation *op : reached)
+    copy->push_back(op->clone(copies));
+  return copy;
+}
+
+/// The indices into `keys.tensors` of the copied tensors that can carry stats.
+static Shape collectTensors(const ModelKeys &keys, const IRMapping &copies) {
+  Shape indices;
+  for (auto [index, entry] : llvm::enumerate(keys.tensors)) {
+    Value tensor = entry.second;
+    if (copies.contains(tensor) &&
+        isa<Float32Type, Float16Type, BFloat16Type>(
+            typeOf(tensor).getElementType()) &&
+        !tensor.getDefiningOp<tensor::EmptyOp>() && !isConstant(tensor))
+      indices.push_back(static_cast<int64_t>(index));
+  }
+  return indices;
+}
+
+static func::FuncOp declare(ModuleOp module, StringRef name, TypeRange inputs) {
+  auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
+  auto callee = func::FuncOp::create(b, name, b.getFunctionType(inputs, {}));
+  callee.setPrivate();
+  return callee;
+}
+
+static Value createAddress(ImplicitLocOpBuilder &b, void *pointer) {
+  return arith::ConstantIntOp::create(b, reinterpret_cast<int64_t>(pointer),
+                                      64);
+}
+
+/// Starts each copied region with a call to `enter`.
+static void insertFlags(ModuleOp copy, const ModelKeys &keys,
+                        const IRMapping &copies, Measurements &measured) {
+  ImplicitLocOpBuilder b(copy.getLoc(), copy.getContext());
+  func::FuncOp callee = declare(copy, kEnterName, b.getI64Type());
+  for (const auto &[key, region] : keys.regions) {
+    if (Block *block = copies.lookupOrNull(&region->front())) {
+      b.setInsertionPointToStart(block);
+      func::CallOp::create(b, callee, createAddress(b, &measured.regions[key]));
+    }
+  }
 }
 
 namespace {
 struct Probe {
   RangeObserver observer;
-  /// Indices into `collectTensors`.
+  /// Indices into `ModelKeys::tensors`.
   Shape tensors;
 };
 } // namespace
 
 /// Replaces each pin with a call to `observe`.
 static void insertProbes(ModuleOp module, std::deque<Probe> &probes) {
-  module.getContext()
-      ->loadDialect<bufferization::BufferizationDialect,
-                    memref::MemRefDialect>();
-  auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
+  ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
   auto unranked = mlir::UnrankedMemRefType::get(b.getF32Type(), 0);
-  auto callee = func::FuncOp::create(
-      b, kObserveName, b.getFunctionType({b.getI64Type(), unranked}, {}));
-  callee.setPrivate();
+  func::FuncOp callee =
+      declare(module, kObserveName, {b.getI64Type(), unranked});
   module.walk([&](PinOp pin) {
-    b.setInsertionPoint(pin);
-    Probe &probe = probes.emplace_back();
-    probe.tensors = Shape(pin.getProbes().value_or(ArrayRef<int64_t>()));
-    Value observer = arith::ConstantIntOp::create(
-        b, reinterpret_cast<int64_t>(&probe.observer), 64);
-    Value buffer = bufferization::ToBufferOp::create(
-        b, MemRefType::get(shapeOf(pin), b.getF32Type()), pin.getInput(),
-        /*read_only=*/true);
-    func::CallOp::create(
-        b, callee,
-        ValueRange{observer, memref::CastOp::create(b, unranked, buffer)});
+    if (isF32Tensor(pin)) {
+      b.setInsertionPoint(pin);
+      Probe &probe = probes.emplace_back();
+      probe.tensors = Shape(pin.getProbes().value_or(ArrayRef<int64_t>()));
+      Value observer = createAddress(b, &probe.observer);
+      Value buffer = bufferization::ToBufferOp::create(
+          b, MemRefType::get(shapeOf(pin), b.getF32Type()), pin.getInput(),
+          /*read_only=*/true);
+      func::CallOp::create(
+          b, callee,
+          ValueRange{observer, memref::CastOp::create(b, unranked, buffer)});
+    }
     pin.replaceAllUsesWith(pin.getInput());
     pin.erase();
   });
 }
 
-static LogicalResult runProbes(ModuleOp module, ArrayRef<Value> tensors,
-                               const Entry &entry, const Samples &samples,
-                               const CpuOptions &options,
-                               std::deque<Probe> &probes) {
-  IRMapping copies;
-  OwningOpRef<ModuleOp> copy = cast<ModuleOp>(module->clone(copies));
-  for (auto [index, tensor] : llvm::enumerate(tensors))
-    pinValue(copies.lookup(tensor))
-        .setProbes(ArrayRef(static_cast<int64_t>(index)));
-  PassManager pm(module.getContext());
-  buildRaisePipeline(pm);
-  if (failed(pm.run(*copy)))
-    return failure();
-  insertProbes(*copy, probes);
-
+static LogicalResult runProbes(ModuleOp module, const Entry &entry,
+                               const Samples &samples,
+                               const CpuOptions &options) {
   FailureOr<Model> model =
-      Model::compile(*copy, entry, options,
-                     {{kObserveName, reinterpret_cast<void *>(observe)}});
+      Model::compile(module, entry, options,
+                     {{kObserveName, reinterpret_cast<void *>(observe)},
+                      {kEnterName, reinterpret_cast<void *>(enter)}});
   if (failed(model))
     return failure();
   Progress progress("calibrating", samples.countBatches());
@@ -112,83 +155,42 @@ static LogicalResult runProbes(ModuleOp module, ArrayRef<Value> tensors,
   return success();
 }
 
-static std::string describe(Value tensor) {
-  if (auto argument = dyn_cast<BlockArgument>(tensor))
-    return "argument " + std::to_string(argument.getArgNumber());
-  return ("the result of " + tensor.getDefiningOp()->getName().getStringRef())
-      .str();
-}
-
-/// Reports NaNs where they first appear, since they spread from there.
-static LogicalResult reportNaNs(ArrayRef<Value> tensors,
-                                ArrayRef<RangeObserver> observers) {
-  bool warned = false;
-  for (auto [tensor, observer] : llvm::zip_equal(tensors, observers)) {
-    if (observer.sawNaN && observer.range.isEmpty())
-      return emitError(tensor.getLoc())
-             << describe(tensor)
-             << " is NaN in every sample, so it has no range";
-    if (observer.sawNaN && !std::exchange(warned, true))
-      emitWarning(tensor.getLoc())
-          << describe(tensor)
-          << " holds NaN in some samples; ranges leave those values out";
-  }
-  return success();
-}
-
-/// Replaces the stats of the functions that ran. Those of others stay.
-static void writeStats(ModuleOp module, ArrayRef<Value> tensors,
-                       ArrayRef<RangeObserver> observers) {
-  DenseMap<Value, Range> ranges;
-  SetVector<func::FuncOp> ran;
-  for (auto [tensor, observer] : llvm::zip_equal(tensors, observers)) {
-    if (observer.range.isFinite())
-      ranges[tensor] = observer.range;
-    if (!observer.range.isEmpty())
-      ran.insert(
-          Value(tensor).getParentRegion()->getParentOfType<func::FuncOp>());
-  }
-  auto build = [&](ValueRange values) {
-    return buildStats(
-        module.getContext(),
-        llvm::map_to_vector(values, [&](Value v) { return ranges.lookup(v); }));
-  };
-  auto name = StringAttr::get(module.getContext(), kStatsAttrName);
-  for (func::FuncOp function : ran) {
-    for (BlockArgument argument : function.getArguments()) {
-      function.removeArgAttr(argument.getArgNumber(), name);
-      if (Attribute stats = build(argument))
-        function.setArgAttr(argument.getArgNumber(), name, stats);
-    }
-    for (unsigned index = 0; index < function.getNumResults(); ++index)
-      function.removeResultAttr(index, name);
-    function.getBody().walk([&](Operation *op) {
-      op->removeDiscardableAttr(name);
-      if (Attribute stats = build(op->getResults()))
-        op->setDiscardableAttr(name, stats);
-    });
-  }
-}
-
-LogicalResult calibrate(ModuleOp module, const Entry &entry,
-                        const Samples &samples, const CpuOptions &options) {
-  module.getContext()->loadDialect<MinMaxDialect>();
-  SmallVector<Value> tensors = collectTensors(module);
-  if (tensors.empty())
-    return emitError(entry.loc)
-           << "expected a float model, but found no f32 tensor to measure";
-  std::deque<Probe> probes;
-  if (failed(runProbes(module, tensors, entry, samples, options, probes)))
+FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
+                                  const Samples &samples,
+                                  const CpuOptions &options) {
+  module.getContext()
+      ->loadDialect<MinMaxDialect, arith::ArithDialect, func::FuncDialect,
+                    bufferization::BufferizationDialect,
+                    memref::MemRefDialect>();
+  IRMapping copies;
+  FailureOr<OwningOpRef<ModuleOp>> owner = copyReachable(module, entry, copies);
+  if (failed(owner))
     return failure();
+  ModuleOp copy = owner->get();
+  ModelKeys keys(module);
+  Shape watched = collectTensors(keys, copies);
+  if (watched.empty())
+    return emitError(entry.loc) << "expected a float model, but found no f32, "
+                                   "f16 or bf16 tensor to measure";
+  for (int64_t index : watched)
+    pinValue(copies.lookup(keys.tensors[index].second))
+        .setProbes(ArrayRef(index));
+  Measurements measured;
+  measured.model = fingerprint(module);
+  insertFlags(copy, keys, copies, measured);
 
-  SmallVector<RangeObserver> observers(tensors.size());
+  PassManager pm(module.getContext());
+  buildRaisePipeline(pm);
+  if (failed(pm.run(copy)))
+    return failure();
+  std::deque<Probe> probes;
+  insertProbes(copy, probes);
+  if (failed(runProbes(copy, entry, samples, options)))
+    return failure();
   for (const Probe &probe : probes)
     for (int64_t index : probe.tensors)
-      observers[index] = probe.observer;
-  if (failed(reportNaNs(tensors, observers)))
-    return failure();
-  writeStats(module, tensors, observers);
-  return success();
+      measured.record(keys.tensors[index].first, probe.observer);
+  return measured;
 }
 
 } // namespace mlir::minmax

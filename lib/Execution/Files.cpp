@@ -4,35 +4,11 @@
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/VirtualOutputBackends.h"
 #include "llvm/Support/WithColor.h"
 
 namespace mlir::minmax {
-
-InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path) {
-  return emitError(UnknownLoc::get(context)) << path << ": ";
-}
-
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readModuleFile(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!file)
-    return llvm::createFileError(path, file.getError());
-  // Windows editors and shells add byte-order marks, which MLIR's lexer
-  // refuses.
-  StringRef text = (*file)->getBuffer();
-  std::string decoded;
-  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}) &&
-      llvm::convertUTF16ToUTF8String(ArrayRef<char>(text.data(), text.size()),
-                                     decoded))
-    text = decoded;
-  else if (!text.consume_front("\xEF\xBB\xBF"))
-    return std::move(*file);
-  return llvm::MemoryBuffer::getMemBufferCopy(text,
-                                              (*file)->getBufferIdentifier());
-}
 
 OwningOpRef<ModuleOp>
 loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,

@@ -93,7 +93,7 @@ static LogicalResult lower(ModuleOp module, const Entry &entry,
             return found ? WalkResult::interrupt() : WalkResult::advance();
           })
           .wasInterrupted();
-  pm.addPass(createPinStatsPass({/*requireStats=*/false}));
+  pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
   if (options.tuned && !isQuantized)
     buildRaisePipeline(pm);
   buildCpuPipeline(pm, options);

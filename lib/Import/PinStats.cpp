@@ -1,79 +1,110 @@
+#include "NamedRanges.h"
+
 #include "minmax/Dialect/Constants.h"
-#include "minmax/Dialect/Stats.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Import/Measurements.h"
+#include "minmax/Import/ModelKeys.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::minmax {
 #define GEN_PASS_DEF_PINSTATSPASS
 #include "minmax/Passes.h.inc"
 
+static LogicalResult applyOwnFile(const llvm::json::Object &json,
+                                  const TextFile &file, ModuleOp module,
+                                  RangeMap &ranges) {
+  FailureOr<Measurements> measured = Measurements::parse(json, file);
+  if (failed(measured))
+    return failure();
+  if (measured->model != fingerprint(module))
+    return file.emitError(file.findKey("model"))
+           << "these stats are for another model: its ops, types or weights "
+              "differ from this one's";
+  return measured->apply(module, ranges);
+}
+
+/// The contents tell which tool wrote the file.
+static LogicalResult applyFile(StringRef path, ModuleOp module,
+                               RangeMap &ranges) {
+  FailureOr<TextFile> file = TextFile::open(path, module.getContext());
+  if (failed(file))
+    return failure();
+  auto apply = [&](const FailureOr<NamedRanges> &named) {
+    return failed(named) ? failure()
+                         : applyByName(*named, *file, module, ranges);
+  };
+  if (!file->isJson())
+    return apply(parseTable(*file));
+  FailureOr<llvm::json::Object> json = file->parseJson();
+  if (failed(json))
+    return failure();
+  return Measurements::isFormatOf(*json)
+             ? applyOwnFile(*json, *file, module, ranges)
+             : apply(parseOnnxRuntime(*json, *file));
+}
+
+/// The join of all that can flow into `carried`, or empty if any is unknown.
+static Range joinSources(Value carried,
+                         const RegionBranchInverseSuccessorMapping &sources,
+                         const RangeMap &ranges) {
+  Range all;
+  SetVector<Value> reached;
+  reached.insert(carried);
+  for (size_t index = 0; index < reached.size(); ++index) {
+    Value value = reached[index];
+    Range range = isConstant(value) ? Range::of(evaluate(value).values)
+                                    : ranges.lookup(value);
+    if (range.isFinite())
+      all = all.join(range);
+    else if (!sources.contains(value))
+      return {};
+    else
+      for (OpOperand *source : sources.at(value))
+        reached.insert(source->get());
+  }
+  return all;
+}
+
+/// The tensors that a loop carries have no place for an attribute.
+static void addCarriedRanges(RegionBranchOpInterface loop, RangeMap &ranges) {
+  RegionBranchInverseSuccessorMapping sources;
+  loop.getSuccessorInputOperandMapping(sources);
+  for (Region &region : loop->getRegions())
+    for (Value carried : region.getArguments())
+      if (Range range = joinSources(carried, sources, ranges); range.isFinite())
+        ranges[carried] = range;
+}
+
 namespace {
-class PinStats : public impl::PinStatsPassBase<PinStats> {
-public:
+struct PinStats : impl::PinStatsPassBase<PinStats> {
   using Base::Base;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(verifyResources(module)))
       return signalPassFailure();
-
-    bool foundStats = false;
-    SmallVector<std::pair<Value, Range>> found;
-    WalkResult result = module.walk([&](Operation *op) {
-      foundStats |= isa<PinOp>(op);
-      return WalkResult(takeStats(op, found));
-    });
-    if (result.wasInterrupted())
+    FailureOr<RangeMap> ranges = takeStats(module);
+    if (failed(ranges) ||
+        (!statsFile.empty() && failed(applyFile(statsFile, module, *ranges))))
       return signalPassFailure();
-    for (auto [value, range] : found)
+
+    bool hasPins = module.walk([](PinOp) { return WalkResult::interrupt(); })
+                       .wasInterrupted();
+    if (ranges->empty()) {
+      if (requireStats && !hasPins) {
+        emitError(module.getLoc())
+            << "the module has no 'minmax.stats'; record them with `minmax "
+               "calibrate MODEL --input SAMPLES.npy -o CALIBRATED`";
+        signalPassFailure();
+      }
+      return;
+    }
+    module.walk<WalkOrder::PreOrder>(
+        [&](RegionBranchOpInterface op) { addCarriedRanges(op, *ranges); });
+    for (auto [value, range] : *ranges)
       pinValue(value, range);
-
-    if (requireStats && !foundStats && found.empty()) {
-      emitError(module.getLoc())
-          << "the module has no 'minmax.stats'; record them with `minmax "
-             "calibrate MODEL --input SAMPLES.npy -o CALIBRATED`";
-      signalPassFailure();
-    }
-  }
-
-private:
-  /// Removes the stats on `op`, and on its signature if it is a function.
-  static LogicalResult
-  takeStats(Operation *op, SmallVectorImpl<std::pair<Value, Range>> &found) {
-    auto take = [&](Attribute stats, ValueRange values) {
-      if (!stats)
-        return success();
-      // The verifier has not seen these if the dialect came from a plugin.
-      FailureOr<SmallVector<Range>> ranges = parseStats(
-          stats, values.getTypes(), [&] { return emitError(op->getLoc()); });
-      if (failed(ranges))
-        return failure();
-      for (auto [value, range] : llvm::zip_equal(values, *ranges))
-        if (!range.isEmpty())
-          found.emplace_back(value, range);
-      return success();
-    };
-    auto name = StringAttr::get(op->getContext(), kStatsAttrName);
-    if (failed(take(op->removeDiscardableAttr(name), op->getResults())))
-      return failure();
-
-    auto function = dyn_cast<FunctionOpInterface>(op);
-    if (!function || function.isExternal())
-      return success();
-    for (BlockArgument argument : function.getArguments())
-      if (failed(take(function.removeArgAttr(argument.getArgNumber(), name),
-                      argument)))
-        return failure();
-    for (unsigned index = 0; index < function.getNumResults(); ++index) {
-      Attribute stats = function.removeResultAttr(index, name);
-      for (Block &block : function.getFunctionBody())
-        if (block.back().hasTrait<OpTrait::ReturnLike>() &&
-            failed(take(stats, block.back().getOperand(index))))
-          return failure();
-    }
-    return success();
   }
 };
 } // namespace

@@ -72,7 +72,7 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
 }
 
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
-  pm.addPass(createPinStatsPass());
+  pm.addPass(createPinStatsPass({/*requireStats=*/true, options.statsFile}));
   buildRaisePipeline(pm);
   pm.addPass(createAssignTypesPass({options.strict}));
   if (options.target == QuantizeTarget::Cpu)

@@ -1,4 +1,4 @@
-// The `minmax` command: calibrates and runs models.
+// The `minmax` command: calibrates and runs models, and merges stats.
 
 #include "minmax/Analysis/Calibrate.h"
 #include "minmax/Execution/Files.h"
@@ -21,28 +21,37 @@ cl::SubCommand calibrateCommand(
 cl::SubCommand runCommand("run",
                           "Compile a float or quantized model and run it");
 
-cl::SubCommandGroup allCommands{&calibrateCommand, &runCommand};
-const cl::sub inAll(allCommands), inCalibrate(calibrateCommand),
-    inRun(runCommand);
+cl::SubCommand mergeCommand("merge", "Join the stats files of several shards");
+
+cl::SubCommandGroup modelCommands{&calibrateCommand, &runCommand};
+const cl::sub withModel(modelCommands), inCalibrate(calibrateCommand),
+    inRun(runCommand), inMerge(mergeCommand);
 const cl::cat listed(category);
 
-cl::opt<std::string> modelPath(inAll, listed, cl::Positional, cl::Required,
+cl::opt<std::string> modelPath(withModel, listed, cl::Positional, cl::Required,
                                cl::desc("<model>"));
 cl::list<std::string>
-    inputPaths(inAll, listed, "input", cl::value_desc("path"),
+    inputPaths(withModel, listed, "input", cl::value_desc("path"),
                cl::desc("A .npy file, or a folder of them; once per argument"));
 cl::opt<std::string>
-    functionName(inAll, listed, "function", cl::value_desc("name"),
+    functionName(withModel, listed, "function", cl::value_desc("name"),
                  cl::desc("The entry, if there are several public functions"));
-cl::opt<unsigned> threads(inAll, listed, "threads", cl::init(1),
+cl::opt<unsigned> threads(withModel, listed, "threads", cl::init(1),
                           cl::desc("Threads per kernel (default 1)"));
 cl::opt<std::string> instructionSet(
-    inAll, listed, "isa", cl::init("host"), cl::value_desc("name"),
+    withModel, listed, "isa", cl::init("host"), cl::value_desc("name"),
     cl::desc("Instruction set: host (default), avx2 or generic"));
+cl::opt<bool>
+    allowUnregistered(withModel, listed, "allow-unregistered-dialect",
+                      cl::desc("Accept ops of unknown dialects in the model"));
 
 cl::opt<std::string> calibratedPath(
     inCalibrate, listed, "o", cl::init("-"), cl::value_desc("path"),
     cl::desc("The calibrated model; bytecode if it ends in .mlirbc"));
+cl::opt<std::string> statsPath(
+    inCalibrate, listed, "stats-file", cl::value_desc("path"),
+    cl::desc(
+        "Write the stats as JSON; the model is then written only with -o"));
 cl::opt<unsigned>
     batchSize(inCalibrate, listed, "batch-size", cl::init(8),
               cl::desc("Samples per call if the first axis is dynamic (default "
@@ -62,15 +71,42 @@ cl::opt<bool>
     portable(inRun, listed, "portable",
              cl::desc("Run every op as plain loops, not tuned kernels"));
 
+cl::list<std::string> shardPaths(inMerge, listed, cl::Positional, cl::OneOrMore,
+                                 cl::desc("<stats files>"));
+cl::opt<std::string> mergedPath(inMerge, listed, "o", cl::init("-"),
+                                cl::value_desc("path"),
+                                cl::desc("The joined stats file"));
+
 CpuOptions getCpuOptions() { return {!portable, instructionSet, threads}; }
 
-LogicalResult calibrateModel(ModuleOp module, const Entry &entry) {
+LogicalResult calibrateModel(ModuleOp module, const Entry &entry,
+                             RangeMap &ranges) {
   FailureOr<Samples> samples =
       Samples::open(inputPaths, entry.type, entry.loc, batchSize);
-  if (failed(samples) ||
-      failed(calibrate(module, entry, *samples, getCpuOptions())))
+  if (failed(samples))
     return failure();
-  return saveModule(module, calibratedPath);
+  FailureOr<Measurements> measured =
+      calibrate(module, entry, *samples, getCpuOptions());
+  bool isShard = !statsPath.empty() && calibratedPath.getNumOccurrences() == 0;
+  if (failed(measured) || failed(measured->apply(module, ranges, isShard)))
+    return failure();
+  attachStats(module, ranges);
+  if (statsPath.empty())
+    return saveModule(module, calibratedPath);
+  return writeFile(statsPath, [&](raw_ostream &os) {
+    measured->write(os);
+    return isShard ? success() : saveModule(module, calibratedPath);
+  });
+}
+
+LogicalResult mergeShards(MLIRContext *context) {
+  FailureOr<Measurements> merged = Measurements::merge(shardPaths, context);
+  if (failed(merged))
+    return failure();
+  return writeFile(mergedPath, [&](raw_ostream &os) {
+    merged->write(os);
+    return success();
+  });
 }
 
 /// Nested, so that no file is kept unless all could be written.
@@ -129,36 +165,49 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
   return success();
 }
 
+LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
+                       MLIRContext *context) {
+  OwningOpRef<ModuleOp> module = loadModule(modelPath, sources, context);
+  if (!module)
+    return failure();
+  // First, since calibrated types hide the entry's float signature.
+  FailureOr<RangeMap> ranges = takeStats(*module);
+  if (failed(ranges))
+    return failure();
+  FailureOr<Entry> entry = Entry::find(*module, functionName);
+  if (failed(entry))
+    return failure();
+  return runCommand ? runModel(*module, *entry)
+                    : calibrateModel(*module, *entry, *ranges);
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   for (cl::SubCommand *command :
-       {&cl::SubCommand::getTopLevel(), &calibrateCommand, &runCommand})
+       {&cl::SubCommand::getTopLevel(), &calibrateCommand, &runCommand,
+        &mergeCommand})
     cl::HideUnrelatedOptions(category, *command);
   cl::SetVersionPrinter(
       [](raw_ostream &os) { os << "minmax " MINMAX_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv,
                               "minmax: MinMax quantization for MLIR\n");
-  if (!calibrateCommand && !runCommand) {
-    llvm::WithColor::error()
-        << "expected a subcommand, calibrate or run; see minmax --help\n";
+  if (!calibrateCommand && !runCommand && !mergeCommand) {
+    llvm::WithColor::error() << "expected a subcommand, calibrate, merge or "
+                                "run; see minmax --help\n";
     return EXIT_FAILURE;
   }
 
   DialectRegistry registry;
   registerDialects(registry);
+  allowStatsOps(registry);
   MLIRContext context(registry);
+  context.allowUnregisteredDialects(allowUnregistered);
   context.printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   SourceMgrDiagnosticHandler diagnostics(*sources, &context);
-  OwningOpRef<ModuleOp> module = loadModule(modelPath, sources, &context);
-  if (!module)
-    return EXIT_FAILURE;
-  FailureOr<Entry> entry = Entry::find(*module, functionName);
-  if (failed(entry))
-    return EXIT_FAILURE;
   LogicalResult result =
-      runCommand ? runModel(*module, *entry) : calibrateModel(*module, *entry);
+      mergeCommand ? mergeShards(&context) : useModel(sources, &context);
   return succeeded(result) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -5,13 +5,15 @@
 
 #include "minmax/Execution/Model.h"
 #include "minmax/Execution/Samples.h"
+#include "minmax/Import/Measurements.h"
 
 namespace mlir::minmax {
 
-/// Runs `entry` on all samples and sets `minmax.stats` on each tensor that is
-/// left after folding. Nothing else in `module` changes.
-LogicalResult calibrate(ModuleOp module, const Entry &entry,
-                        const Samples &samples, const CpuOptions &options);
+/// Runs `entry` on all samples and measures each tensor that is left after
+/// folding. `module` must have had its stats taken, and does not change.
+FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
+                                  const Samples &samples,
+                                  const CpuOptions &options);
 
 } // namespace mlir::minmax
 

@@ -3,19 +3,15 @@
 #ifndef MINMAX_EXECUTION_FILES_H
 #define MINMAX_EXECUTION_FILES_H
 
+#include "minmax/Import/InputFile.h"
+
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace mlir::minmax {
 
-/// Starts an error about a file as a whole.
-InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path);
-
 /// The text or bytecode of a module; "-" is standard input.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readModuleFile(StringRef path);
+inline auto readModuleFile(StringRef path) { return readInputFile(path); }
 
 /// Null after an error. `sources` keeps the text, for diagnostics to quote.
 OwningOpRef<ModuleOp>

@@ -21,6 +21,9 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
                      "minmax ops on !quant.uniform tensors"),
           clEnumValN(QuantizeTarget::Cpu, "cpu",
                      "tuned kernels, in the LLVM dialect"))};
+  Option<std::string> statsFile{
+      *this, "stats-file",
+      llvm::cl::desc("A file of ranges by name, from minmax or another tool")};
   Option<bool> strict{
       *this, "strict",
       llvm::cl::desc("Make a matmul or convolution left in float an error")};

@@ -1,0 +1,117 @@
+#include "minmax/Import/InputFile.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::minmax {
+namespace json = llvm::json;
+
+InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path) {
+  return emitError(UnknownLoc::get(context)) << path << ": ";
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readInputFile(StringRef path) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  // Windows editors and shells add byte-order marks, which parsers refuse.
+  StringRef text = (*file)->getBuffer();
+  std::string decoded;
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}) &&
+      llvm::convertUTF16ToUTF8String(ArrayRef<char>(text.data(), text.size()),
+                                     decoded))
+    text = decoded;
+  else if (!text.consume_front("\xEF\xBB\xBF"))
+    return std::move(*file);
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              (*file)->getBufferIdentifier());
+}
+
+FailureOr<TextFile> TextFile::open(StringRef path, MLIRContext *context) {
+  auto buffer = readInputFile(path);
+  if (!buffer)
+    return mlir::emitError(UnknownLoc::get(context))
+           << llvm::toString(buffer.takeError());
+  TextFile file;
+  file.buffer = std::move(*buffer);
+  file.context = context;
+  StringRef text = file.getText();
+  if (text.trim().empty())
+    return file.emitError(text) << "the file is empty";
+  size_t offset = text.find('\0');
+  if (offset != StringRef::npos || !json::isUTF8(text, &offset))
+    return file.emitError(text.drop_front(offset)) << "expected UTF-8 text";
+  return file;
+}
+
+SmallVector<StringRef> TextFile::getLines() const {
+  SmallVector<StringRef> pieces, lines;
+  llvm::SplitString(getText(), pieces, "\r\n");
+  for (StringRef piece : pieces)
+    if (!piece.trim().empty())
+      lines.push_back(piece.trim());
+  return lines;
+}
+
+/// Puts quotes around the words that Python writes for floats but JSON lacks.
+static std::string quoteNonFinite(StringRef text) {
+  std::string quoted;
+  bool inString = false;
+  while (!text.empty()) {
+    size_t length = inString && text.front() == '\\' ? 2 : 1;
+    inString ^= text.front() == '"';
+    StringRef quote;
+    for (StringRef word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!inString && text.starts_with(word)) {
+        length = word.size();
+        quote = "\"";
+      }
+    }
+    quoted.append(quote).append(text.take_front(length)).append(quote);
+    text = text.substr(length);
+  }
+  return quoted;
+}
+
+FailureOr<json::Object> TextFile::parseJson() const {
+  if (!isJson())
+    return emitError(getText()) << "expected a JSON object";
+  llvm::Expected<json::Value> value = json::parse(quoteNonFinite(getText()));
+  if (value)
+    return std::move(*value->getAsObject());
+  // The parser gives its position only as "[line:column, byte=N]: reason".
+  std::string message = llvm::toString(value.takeError());
+  auto [position, reason] = StringRef(message).split("]: ");
+  unsigned line = 1;
+  llvm::to_integer(position.drop_front().split(':').first, line);
+  return mlir::emitError(locate(line)) << "broken or cut-off JSON: " << reason;
+}
+
+StringRef TextFile::findKey(StringRef key) const {
+  size_t offset = getText().find(llvm::formatv("{0}", json::Value(key)).str());
+  return getText().drop_front(offset == StringRef::npos ? 0 : offset);
+}
+
+Location TextFile::locate(StringRef part) const {
+  StringRef before = getText().take_front(part.data() - getText().data());
+  return locate(1 + std::max(before.count('\n'), before.count('\r')));
+}
+
+Location TextFile::locate(unsigned line) const {
+  // With a column the line would be quoted, and JSON often has only one.
+  return FileLineColLoc::get(context, buffer->getBufferIdentifier(), line, 0);
+}
+
+std::optional<double> getNumber(const json::Value *value) {
+  if (!value)
+    return std::nullopt;
+  double number = 0;
+  if (std::optional<StringRef> word = value->getAsString();
+      word && !word->empty() && llvm::to_float(*word, number))
+    return number;
+  return value->getAsNumber();
+}
+
+} // namespace mlir::minmax

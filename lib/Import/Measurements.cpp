@@ -1,0 +1,247 @@
+#include "minmax/Import/Measurements.h"
+
+#include "minmax/Import/ModelKeys.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace mlir::minmax {
+namespace json = llvm::json;
+
+static constexpr llvm::StringLiteral kFormat = "minmax-stats";
+/// Changes only if a key changes its meaning. New keys need no new version.
+static constexpr int64_t kVersion = 1;
+
+//===----------------------------------------------------------------------===//
+// Writing
+//===----------------------------------------------------------------------===//
+
+static json::Value writeBound(double bound) {
+  if (std::isinf(bound))
+    return bound < 0 ? "-inf" : "inf";
+  return bound;
+}
+
+void Measurements::write(raw_ostream &os) const {
+  json::OStream out(os, /*IndentSize=*/2);
+  auto writeTensor = [&](const RangeObserver &tensor) {
+    if (!tensor.range.isEmpty()) {
+      out.attribute("min", writeBound(tensor.range.min));
+      out.attribute("max", writeBound(tensor.range.max));
+    }
+    if (tensor.sawNaN)
+      out.attribute("nan", true);
+  };
+  out.object([&] {
+    out.attribute("format", kFormat);
+    out.attribute("version", kVersion);
+    out.attribute("model", model);
+    out.attributeObject("regions", [&] {
+      for (const auto &[key, ran] : regions)
+        out.attribute(key, json::Object{{"ran", ran}});
+    });
+    out.attributeObject("tensors", [&] {
+      for (const auto &tensor : tensors)
+        out.attributeObject(tensor.first, [&] { writeTensor(tensor.second); });
+    });
+  });
+  os << "\n";
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+bool Measurements::isFormatOf(const json::Object &json) {
+  return json.getString("format") == kFormat;
+}
+
+static std::optional<RangeObserver> parseTensor(const json::Object *entry) {
+  if (!entry || (entry->get("nan") && !entry->getBoolean("nan")))
+    return std::nullopt;
+  RangeObserver tensor;
+  tensor.sawNaN = entry->getBoolean("nan").value_or(false);
+  if (!entry->get("min") && !entry->get("max"))
+    return tensor;
+  std::optional<double> min = getNumber(entry->get("min")),
+                        max = getNumber(entry->get("max"));
+  if (!min || !max || !(*min <= *max))
+    return std::nullopt;
+  tensor.range = {*min, *max};
+  return tensor;
+}
+
+FailureOr<Measurements> Measurements::parse(const json::Object &json,
+                                            const TextFile &file) {
+  if (!isFormatOf(json))
+    return file.emitError(file.findKey("format"))
+           << "expected a file from `minmax calibrate --stats-file`, which has "
+              "\"format\": \""
+           << kFormat << "\"";
+  if (json.getInteger("version") != kVersion)
+    return file.emitError(file.findKey("version"))
+           << "expected \"version\": " << kVersion
+           << "; a later version needs a later release of minmax";
+  std::optional<StringRef> model = json.getString("model");
+  const json::Object *tensors = json.getObject("tensors"),
+                     *regions = json.getObject("regions");
+  if (!model || !tensors || !regions)
+    return file.emitError(file.getText())
+           << "expected a string \"model\", and objects \"regions\" and "
+              "\"tensors\"";
+
+  Measurements result;
+  result.model = model->str();
+  for (const auto *entry : json::sortedElements(*regions)) {
+    const json::Object *region = entry->second.getAsObject();
+    if (!region || !region->getBoolean("ran"))
+      return file.emitError(file.findKey(entry->first))
+             << "expected \"ran\": true or false for '" << entry->first.str()
+             << "'";
+    result.regions[entry->first.str()] = *region->getBoolean("ran");
+  }
+  for (const auto *entry : json::sortedElements(*tensors)) {
+    std::optional<RangeObserver> tensor =
+        parseTensor(entry->second.getAsObject());
+    if (!tensor)
+      return file.emitError(file.findKey(entry->first))
+             << "expected numbers \"min\" <= \"max\", and \"nan\": true or "
+                "false if given, for '"
+             << entry->first.str() << "'";
+    result.tensors[entry->first.str()] = *tensor;
+  }
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Merging
+//===----------------------------------------------------------------------===//
+
+/// A key that a later release added, or nothing.
+static StringRef findUnknownKey(const json::Object &json) {
+  StringRef unknown;
+  auto look = [&](const json::Object &object, ArrayRef<StringRef> known) {
+    for (const auto &entry : object)
+      if (!llvm::is_contained(known, StringRef(entry.first)))
+        unknown = std::max<StringRef>(unknown, entry.first);
+  };
+  look(json, {"format", "version", "model", "regions", "tensors"});
+  for (const auto &region : *json.getObject("regions"))
+    look(*region.second.getAsObject(), {"ran"});
+  for (const auto &tensor : *json.getObject("tensors"))
+    look(*tensor.second.getAsObject(), {"min", "max", "nan"});
+  return unknown;
+}
+
+template <typename Map>
+static bool haveSameKeys(const Map &lhs, const Map &rhs) {
+  return llvm::equal(llvm::make_first_range(lhs), llvm::make_first_range(rhs));
+}
+
+FailureOr<Measurements> Measurements::merge(ArrayRef<std::string> paths,
+                                            MLIRContext *context) {
+  Measurements all;
+  for (auto [index, path] : llvm::enumerate(paths)) {
+    FailureOr<TextFile> file = TextFile::open(path, context);
+    if (failed(file))
+      return failure();
+    FailureOr<json::Object> json = file->parseJson();
+    if (failed(json))
+      return failure();
+    FailureOr<Measurements> shard = parse(*json, *file);
+    if (failed(shard))
+      return failure();
+
+    if (index > 0 && shard->model != all.model)
+      return file->emitError(file->findKey("model"))
+             << "these stats are for another model than those in "
+             << paths.front();
+    // Otherwise some ranges would silently cover only some of the samples.
+    if (index > 0 && haveSameKeys(shard->regions, all.regions) &&
+        !haveSameKeys(shard->tensors, all.tensors))
+      return file->emitError(file->findKey("tensors"))
+             << "expected the same tensors as in " << paths.front()
+             << "; calibrate all shards with one release of minmax";
+    if (StringRef key = findUnknownKey(*json); !key.empty())
+      emitWarning(file->locate(file->findKey(key)))
+          << "this release cannot merge keys such as \"" << key
+          << "\", and leaves them out";
+
+    all.model = shard->model;
+    for (const auto &[key, ran] : shard->regions)
+      all.regions[key] |= ran;
+    for (const auto &[key, tensor] : shard->tensors)
+      all.record(key, tensor);
+  }
+  return all;
+}
+
+//===----------------------------------------------------------------------===//
+// Applying
+//===----------------------------------------------------------------------===//
+
+static std::string describe(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor))
+    return "argument " + std::to_string(argument.getArgNumber());
+  return ("the result of " + tensor.getDefiningOp()->getName().getStringRef())
+      .str();
+}
+
+/// Reports a region that never ran, but not those within it.
+static void reportIdle(Region &region, const DenseSet<Region *> &idle) {
+  Operation *op = region.getParentOp();
+  if (isa<FunctionOpInterface>(op) || idle.contains(op->getParentRegion()))
+    return;
+  InFlightDiagnostic warning = emitWarning(op->getLoc()) << "the ";
+  if (isa<scf::IfOp>(op))
+    warning << (region.getRegionNumber() == 0 ? "then" : "else") << " branch";
+  else if (isa<scf::IndexSwitchOp>(op) && region.getRegionNumber() == 0)
+    warning << "default branch";
+  else if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
+    warning << "case " << choice.getCases()[region.getRegionNumber() - 1];
+  else
+    warning << "body";
+  warning << " of this " << op->getName()
+          << " never ran on the samples, so it stays in float";
+}
+
+LogicalResult Measurements::apply(ModuleOp module, RangeMap &ranges,
+                                  bool isShard) const {
+  ModelKeys keys(module);
+  DenseSet<Region *> ran, idle;
+  for (const auto &[key, region] : keys.regions) {
+    auto found = regions.find(key);
+    if (found == regions.end())
+      continue;
+    (found->second ? ran : idle).insert(region);
+    if (!found->second)
+      reportIdle(*region, idle);
+  }
+  ranges.remove_if([&](std::pair<Value, Range> &entry) {
+    auto function =
+        entry.first.getParentRegion()->getParentOfType<FunctionOpInterface>();
+    return function && ran.contains(&function.getFunctionBody());
+  });
+
+  // NaNs are reported where they first appear, since they spread from there.
+  bool warned = false;
+  for (const auto &[key, value] : keys.tensors) {
+    auto found = tensors.find(key);
+    if (found == tensors.end())
+      continue;
+    const RangeObserver &tensor = found->second;
+    if (tensor.sawNaN && tensor.range.isEmpty() && !isShard)
+      return emitError(value.getLoc())
+             << describe(value)
+             << " is NaN in every sample, so it has no range";
+    if (tensor.sawNaN && !std::exchange(warned, true))
+      emitWarning(value.getLoc())
+          << describe(value)
+          << " holds NaN in some samples; ranges leave those values out";
+    if (tensor.range.isFinite())
+      ranges[value] = tensor.range;
+  }
+  return success();
+}
+
+} // namespace mlir::minmax
