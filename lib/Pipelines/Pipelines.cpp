@@ -78,7 +78,7 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
 }
 
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
-  pm.addPass(createPinStatsPass());
+  pm.addPass(createPinStatsPass({/*requireStats=*/true, options.statsFile}));
   buildRaisePipeline(pm);
   pm.addPass(createAssignTypesPass(
       {options.strict, options.integerNorms, options.quantizedIo}));
