@@ -38,6 +38,8 @@ def RaisePass : MinMax_Pass<"raise"> {
   }];
 }
 
+include "minmax/TosaPasses.td"
+
 def SimplifyPass : MinMax_Pass<"simplify", ["::mlir::math::MathDialect"]> {
   let summary = "Cancel transposes and fold float ops into their neighbours";
   let description = [{

@@ -1,6 +1,7 @@
 #include "minmax/Pipelines/Pipelines.h"
 
 #include "minmax/Passes.h"
+#include "minmax/Pipelines/Tosa.h"
 
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
@@ -17,6 +18,7 @@ namespace mlir::minmax {
 #include "minmax/Passes.h.inc"
 
 void buildRaisePipeline(OpPassManager &pm) {
+  pm.addPass(createRaiseTosaPass());
   pm.addPass(createRaisePass());
   pm.addPass(createSimplifyPass());
 }
@@ -60,6 +62,7 @@ static void addLoweringToLLVM(OpPassManager &pm) {
 void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createFoldConstantsPass());
   pm.addPass(createMakeIntegerPass());
+  addLoweringFromTosa(pm);
   pm.addPass(createMarkEntriesPass());
   if (options.tuned) {
     pm.addPass(createToKernelsPass({options.isa, options.threads}));
@@ -81,6 +84,10 @@ void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   if (options.target == QuantizeTarget::Linalg) {
     pm.addPass(createMakeIntegerPass());
     pm.addPass(createToLinalgPass());
+    addLoweringFromTosa(pm);
+  } else if (options.target == QuantizeTarget::Tosa) {
+    pm.addPass(createMakeIntegerPass());
+    addLoweringToTosa(pm);
   }
   pm.addPass(createCSEPass());
 }

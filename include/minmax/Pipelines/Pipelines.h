@@ -8,7 +8,7 @@
 
 namespace mlir::minmax {
 
-enum class QuantizeTarget : uint8_t { Quant, Linalg, Cpu };
+enum class QuantizeTarget : uint8_t { Quant, Linalg, Tosa, Cpu };
 
 struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
   Option<QuantizeTarget> target{
@@ -19,6 +19,7 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
                      "integer arithmetic in upstream dialects only"),
           clEnumValN(QuantizeTarget::Quant, "quant",
                      "minmax ops on !quant.uniform tensors"),
+          clEnumValN(QuantizeTarget::Tosa, "tosa", "TOSA 1.0"),
           clEnumValN(QuantizeTarget::Cpu, "cpu",
                      "tuned kernels, in the LLVM dialect"))};
   Option<bool> strict{

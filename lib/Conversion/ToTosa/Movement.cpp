@@ -1,0 +1,82 @@
+#include "Lowerings.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::minmax {
+
+/// Whether `size` is that of the whole `axis`. Front ends take a dynamic batch
+/// size from whichever tensor is at hand, so any `tensor.dim` counts.
+static bool spansAxis(OpFoldResult size, Value tensor, size_t axis) {
+  auto value = dyn_cast<Value>(size);
+  return value && value.getDefiningOp<tensor::DimOp>() &&
+         typeOf(tensor).isDynamicDim(axis);
+}
+
+static Value lowerExtract(TosaBuilder &b, tensor::ExtractSliceOp op) {
+  Value value = op.getSource();
+  for (auto [axis, offset, size, stride] : llvm::enumerate(
+           op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
+    std::optional<int64_t> start = getConstantIntValue(offset);
+    std::optional<int64_t> count = getConstantIntValue(size);
+    std::optional<int64_t> step = getConstantIntValue(stride);
+    if (start == 0 && step == 1 && spansAxis(size, value, axis))
+      continue;
+    if (!start || count < 1 || step < 1)
+      return b.refuse("its offsets, sizes and strides are not all constant");
+    value = b.slice(value, axis, *start, *count, *step);
+  }
+  return b.reshape(value, shapeOf(op));
+}
+
+/// Puts `stride - 1` copies of `number` between neighbours along `axis`.
+static Value spread(TosaBuilder &b, Value value, size_t axis, int64_t stride,
+                    double number) {
+  Shape shape(shapeOf(value)), split = shape;
+  if (stride == 1)
+    return value;
+  split.insert(split.begin() + axis + 1, 1);
+  shape[axis] *= stride;
+  value = b.padAxis(b.reshape(value, split), axis + 1, 0, stride - 1, number);
+  return b.slice(b.reshape(value, shape), axis, 0, shape[axis] - stride + 1);
+}
+
+/// Front ends spell the input of a transposed convolution this way.
+static Value lowerInsert(TosaBuilder &b, tensor::InsertSliceOp op) {
+  std::optional<double> number = getSplatNumber(op.getDest());
+  if (!number || op->getNumOperands() != 2 ||
+      llvm::any_of(op.getStaticStrides(), [](int64_t s) { return s < 1; }))
+    return b.refuse("it does not insert at a fixed place in a filled tensor");
+  Value value = b.reshape(op.getSource(), op.getStaticSizes());
+  Shape high;
+  for (auto [axis, offset, stride] :
+       llvm::enumerate(op.getStaticOffsets(), op.getStaticStrides())) {
+    value = spread(b, value, axis, stride, *number);
+    high.push_back(shapeOf(op)[axis] - offset - shapeOf(value)[axis]);
+  }
+  return b.pad(value, op.getStaticOffsets(), high, *number);
+}
+
+Value lowerMovement(TosaBuilder &b, Operation *op) {
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](TransposeOp transpose) {
+        return b.transpose(transpose.getInput(), transpose.getPermutation());
+      })
+      .Case([&](PadOp pad) {
+        return b.pad(pad.getInput(), pad.getLow(), pad.getHigh(),
+                     pad.getValue().convertToDouble());
+      })
+      .Case<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+            tensor::ReshapeOp>([&](auto) {
+        return b.reshape(op->getOperand(0), shapeOf(op->getResult(0)));
+      })
+      .Case([&](tensor::ConcatOp concat) {
+        return b.concat(concat.getInputs(), concat.getDim());
+      })
+      .Case(
+          [&](tensor::ExtractSliceOp slice) { return lowerExtract(b, slice); })
+      .Case([&](tensor::InsertSliceOp slice) { return lowerInsert(b, slice); })
+      .Default(Value());
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,60 @@
+#include "minmax/Pipelines/Tosa.h"
+
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tosa/IR/TargetEnv.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_FROMTOSAPASS
+#include "minmax/Passes.h.inc"
+
+/// Upstream's own pipeline also validates, which refuses dynamic sizes, and
+/// canonicalizes all other ops.
+static OpPassManager buildUpstreamLowering() {
+  OpPassManager pm(ModuleOp::getOperationName());
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(tosa::createTosaOptionalDecompositionsPass());
+  functions.addPass(createTosaToSCFPass());
+  functions.addPass(tosa::createTosaToLinalgNamed());
+  functions.addPass(tosa::createTosaToLinalg());
+  functions.addPass(createTosaToTensorPass());
+  functions.addPass(createTosaToArithPass({/*includeApplyRescale=*/true}));
+  return pm;
+}
+
+namespace {
+struct FromTosa : impl::FromTosaPassBase<FromTosa> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    buildUpstreamLowering().getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    module->removeAttr(tosa::TargetEnvAttr::name);
+    WalkResult search = module.walk([](Operation *op) {
+      return isa_and_present<tosa::TosaDialect>(op->getDialect())
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    });
+    if (!search.wasInterrupted())
+      return;
+    OpPassManager pm = buildUpstreamLowering();
+    if (failed(runPipeline(pm, module)))
+      return signalPassFailure();
+    // No pass removes the `tosa.const_shape`s.
+    eraseDeadOps(module);
+  }
+};
+} // namespace
+
+void addLoweringToTosa(OpPassManager &pm) { pm.addPass(createToTosaPass()); }
+
+void addLoweringFromTosa(OpPassManager &pm) {
+  pm.addPass(createFromTosaPass());
+}
+
+} // namespace mlir::minmax
