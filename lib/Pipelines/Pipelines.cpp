@@ -1,6 +1,8 @@
 #include "minmax/Pipelines/Pipelines.h"
 
+#include "minmax/Import/ModuleStats.h"
 #include "minmax/Passes.h"
+#include "minmax/Pipelines/Tosa.h"
 
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -19,6 +21,7 @@ namespace mlir::minmax {
 
 void buildRaisePipeline(OpPassManager &pm) {
   pm.addPass(createPreparePass());
+  pm.addPass(createRaiseTosaPass());
   pm.addPass(createRaisePass());
   pm.addPass(createSimplifyPass());
 }
@@ -66,6 +69,7 @@ static void addLoweringToLLVM(OpPassManager &pm) {
 void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createFoldConstantsPass());
   pm.addPass(createMakeIntegerPass());
+  addLoweringFromTosa(pm);
   pm.addPass(createMarkEntriesPass());
   if (options.tuned) {
     pm.addPass(createToKernelsPass({options.isa, options.threads}));
@@ -80,14 +84,20 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   pm.addPass(createPinStatsPass({/*requireStats=*/true, options.statsFile}));
   buildRaisePipeline(pm);
+  bool integerNorms =
+      options.integerNorms || options.target == QuantizeTarget::Tosa;
   pm.addPass(createAssignTypesPass(
-      {options.strict, options.integerNorms, options.quantizedIo}));
+      {options.strict, integerNorms, options.quantizedIo}));
   if (options.target == QuantizeTarget::Cpu)
     return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
   pm.addPass(createFoldConstantsPass());
   if (options.target == QuantizeTarget::Linalg) {
     pm.addPass(createMakeIntegerPass());
     pm.addPass(createToLinalgPass());
+    addLoweringFromTosa(pm);
+  } else if (options.target == QuantizeTarget::Tosa) {
+    pm.addPass(createMakeIntegerPass());
+    addLoweringToTosa(pm);
   }
   pm.addPass(createCSEPass());
 }
@@ -96,6 +106,7 @@ void registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registry.insert<MinMaxDialect>();
+  allowStatsOps(registry);
 }
 
 void registerPassesAndPipelines() {
