@@ -1,0 +1,33 @@
+"""Which files are tests, and what their RUN lines may use."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+tests = Path(__file__).resolve().parent
+build = Path(config.minmax_build)
+
+config.name = "minmax"
+config.test_format = lit.formats.ShTest()
+config.test_source_root = str(tests)
+config.suffixes = [".mlir", ".py", ".test"]
+config.excludes = ["Inputs", "support", "lit.cfg.py"]
+
+folders = [build / "bin", config.llvm_tools, Path(config.filecheck).parent, os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(map(str, folders))
+config.environment["PYTHONPATH"] = str(tests)
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# lit already fills the cores, so idle threads must not spin.
+config.environment["OMP_WAIT_POLICY"] = "passive"
+config.environment["OPENBLAS_NUM_THREADS"] = "1"
+
+config.substitutions += [
+    # Runs the test file itself, in an empty folder that is kept for debugging.
+    ("%python-test", "rm -rf %t && mkdir -p %t && cd %t && %python %s"),
+    ("%python", config.python),
+    ("%plugin", str(build / "lib" / "MinMaxPlugin.so")),
+    ("%runner-utils", str(Path(config.llvm_libraries) / "libmlir_runner_utils.so")),
+    ("%build", str(build)),
+    ("%root", str(tests.parent)),
+]

@@ -1,0 +1,1 @@
+"""What the Python tests share. It needs NumPy only, and no code of the product."""

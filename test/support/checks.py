@@ -1,0 +1,45 @@
+"""Runs a graph and holds its results against NumPy's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from support import paths, tools
+from support.graph import Graph, Tensor
+
+
+def _find_int8_fault(actual: np.ndarray, expected: Tensor) -> str | None:
+    if actual.shape != expected.real.shape:
+        return f"the shape is {actual.shape}, not {expected.real.shape}"
+    steps, ideal = actual / expected.grid.scale, expected.grid.steps(expected.unrounded)
+    if not np.all(np.abs(steps - np.rint(steps)) < 1e-3):
+        return f"the values are not on {expected.grid}"
+    if (worst := np.abs(np.rint(steps) - np.rint(ideal)).max()) > 1:
+        return f"a value is {worst} codes off"
+    # One code of slack is for near ties. A wrong rounding rule would use it everywhere.
+    if (share := np.mean(np.abs(steps - ideal) > 0.52)) > 0.02:
+        return f"{share:.0%} of the values are not the nearest code"
+    return None
+
+
+def check_int8(name: str, graph: Graph) -> list[np.ndarray]:
+    """All paths give the same bits, within one code of the NumPy model."""
+    model = tools.write(f"{name}.mlir", graph.text())
+    results = paths.run_everywhere(model, graph.inputs, list(graph.results))
+    faults = [
+        f"{label}: {fault}"
+        for (label, expected), actual in zip(graph.results.items(), results, strict=True)
+        if (fault := _find_int8_fault(actual, expected))
+    ]
+    assert not faults, "\n".join([str(model), *faults])
+    return results
+
+
+def check_float(name: str, graph: Graph, flags: Sequence[str] = ()) -> None:
+    """The float model gives NumPy's results, up to f32 rounding."""
+    model = tools.write(f"{name}.mlir", graph.text())
+    results = tools.run(model, graph.inputs, len(graph.results), flags)
+    for (label, expected), actual in zip(graph.results.items(), results, strict=True):
+        assert actual.shape == expected.real.shape, label
+        tolerance = 1e-5 * np.abs(expected.real).max()
+        np.testing.assert_allclose(actual, expected.real, rtol=0, atol=tolerance, err_msg=label)
