@@ -12,10 +12,10 @@ TEST(Uniform, MatchesOnnxRuntime) {
     float scale;
     int32_t zeroPoint;
   };
-  for (Row row : {Row{{-1.5, 2}, 0.01372549f, -19},
-                  Row{{0, 6}, 0.02352941f, -128}, Row{{2, 5.1}, 0.02f, -128},
-                  Row{{-5.1, -2}, 0.02f, 127},
-                  Row{{-0.37, 11.9}, 0.04811765f, -120}}) {
+  for (Row row :
+       {Row{{-1.5, 2}, 0.01372549f, -19}, Row{{0, 6}, 0.02352941f, -128},
+        Row{{2, 5.1}, 0.02f, -128}, Row{{-5.1, -2}, 0.02f, 127},
+        Row{{-0.37, 11.9}, 0.04811765f, -120}}) {
     Uniform grid = Uniform::asymmetric(row.range, kInt8Codes);
     EXPECT_FLOAT_EQ(grid.scale, row.scale);
     EXPECT_EQ(grid.zeroPoint, row.zeroPoint);
@@ -48,8 +48,8 @@ TEST(Uniform, Saturates) {
 }
 
 TEST(Uniform, DegenerateRangesGetNormalScales) {
-  for (Range range : {Range{0, 0}, Range{}, Range{0, 1e-44},
-                      Range{-3.4e38, 3.4e38}}) {
+  for (Range range :
+       {Range{0, 0}, Range{}, Range{0, 1e-44}, Range{-3.4e38, 3.4e38}}) {
     for (Uniform grid : {Uniform::asymmetric(range, kInt8Codes),
                          Uniform::symmetric(range, kSymmetricInt8Codes)}) {
       EXPECT_TRUE(std::isnormal(grid.scale) && grid.scale > 0);
