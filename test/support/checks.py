@@ -14,16 +14,17 @@ def _find_int8_fault(actual: np.ndarray, expected: Tensor) -> str | None:
     steps, ideal = actual / expected.grid.scale, expected.grid.steps(expected.unrounded)
     if not np.all(np.abs(steps - np.rint(steps)) < 1e-3):
         return f"the values are not on {expected.grid}"
-    if (worst := np.abs(np.rint(steps) - np.rint(ideal)).max()) > 1:
+    worst = np.abs(np.rint(steps) - np.rint(ideal)).max()
+    if worst > 1 + expected.slack / expected.grid.scale:
         return f"a value is {worst} codes off"
-    # One code of slack is for near ties. A wrong rounding rule would use it everywhere.
+    # That margin is for near ties. A wrong rounding rule would use it everywhere.
     if (share := np.mean(np.abs(steps - ideal) > 0.52)) > 0.02:
         return f"{share:.0%} of the values are not the nearest code"
     return None
 
 
 def check_int8(name: str, graph: Graph) -> list[np.ndarray]:
-    """All paths give the same bits, within one code of the NumPy model."""
+    """All paths give the same bits, within one code (per rounding) of the NumPy model."""
     model = tools.write(f"{name}.mlir", graph.text())
     results = paths.run_everywhere(model, graph.inputs, list(graph.results))
     faults = [

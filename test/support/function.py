@@ -79,7 +79,11 @@ class Function:
         return self.op(out.shape, f"linalg.{name} {self.attributes(range_, *others)} {operands} ->")
 
     def pointwise(
-        self, shape: Shape, ins: Sequence[tuple[Value, Sequence[int]]], body: str, range_: Range | None
+        self,
+        shape: Shape,
+        ins: Sequence[tuple[Value, Sequence[int]]],
+        body: str,
+        range_: Range | None,
     ) -> Value:
         """Each input comes with the axes that it spans. `body` maps %a, %b, ... to %r."""
         out, axes = self.empty(shape), range(len(shape))
@@ -122,7 +126,9 @@ class Function:
 
     def reshape(self, value: Value, shape: Shape, groups: list[list[int]]) -> Value:
         if len(shape) < len(value.shape):
-            return self.op(shape, f"tensor.collapse_shape {value.name} {groups} : {value.type} into")
+            return self.op(
+                shape, f"tensor.collapse_shape {value.name} {groups} : {value.type} into"
+            )
         sizes = ", ".join(str(size or self.batch) for size in shape)
         head = f"tensor.expand_shape {value.name} {groups} output_shape [{sizes}]"
         return self.op(shape, f"{head} : {value.type} into")

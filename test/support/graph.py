@@ -28,6 +28,8 @@ class Tensor:
     # since they fold into the op before them.
     unrounded: np.ndarray
     range: Range
+    # How far off a result may be because an operand rounded a near tie the other way.
+    slack: float = 0
 
     @property
     def grid(self) -> Grid:
@@ -36,6 +38,10 @@ class Tensor:
     @property
     def rounded(self) -> np.ndarray:
         return self.grid.snap(self.unrounded)
+
+    @property
+    def is_exact(self) -> bool:
+        return np.array_equal(self.rounded, self.unrounded)
 
 
 class Graph:
@@ -172,7 +178,8 @@ class Graph:
     def binary(self, op: str, x: Tensor, y: Tensor) -> Tensor:
         compute = {"addf": np.add, "subf": np.subtract, "mulf": np.multiply}[op]
         real, unrounded = compute(x.real, y.real), compute(x.rounded, y.rounded)
-        return self._pointwise([x, y], [], f"%r = arith.{op} %a, %b : f32", real, unrounded)
+        result = self._pointwise([x, y], [], f"%r = arith.{op} %a, %b : f32", real, unrounded)
+        return replace(result, slack=sum(t.grid.scale for t in (x, y) if not t.is_exact))
 
     def max_pool(self, x: Tensor, window: Window, nhwc: bool = False) -> Tensor:
         def compute(images: np.ndarray) -> np.ndarray:
@@ -253,7 +260,7 @@ class Graph:
     ) -> Tensor:
         ins = [(tensor.value, range(real.ndim)) for tensor in tensors] + others
         value = self.function.pointwise(self._shape(real), ins, body, range_of(real))
-        return Tensor(value, real, unrounded, range_of(real))
+        return Tensor(value, real, unrounded, range_of(real), tensors[0].slack)
 
 
 def _moved(x: Tensor, value: Value, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:

@@ -18,7 +18,7 @@ PATHS = [
 
 
 def run_everywhere(
-    model: Path, inputs: Sequence[np.ndarray], names: Sequence[str], options: str = "strict=true"
+    model: Path, inputs: Sequence[tools.Input], names: Sequence[str], options: str = "strict=true"
 ) -> list[np.ndarray]:
     """Quantizes and runs `model`, whose results have `names`; returns what all paths gave."""
     quantized = {target: tools.quantize(model, target, options) for target in dict(PATHS)}

@@ -1,6 +1,7 @@
 """Calls the tools as a user would. Files go to the current folder."""
 
 import re
+import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 Word = str | Path | int
+# The values of one argument: a file, or a folder of files.
+Input = np.ndarray | list[np.ndarray]
 
 
 def call(*command: Word, status: int = 0) -> subprocess.CompletedProcess[str]:
@@ -25,12 +28,19 @@ def write(name: str, text: str) -> Path:
     return path
 
 
-def save_inputs(model: Path, inputs: Sequence[np.ndarray]) -> list[str]:
+def save_inputs(model: Path, inputs: Sequence[Input]) -> list[str]:
     """Returns the flags that name the saved files."""
     flags = []
     for index, values in enumerate(inputs):
-        name = f"{model.stem}.in{index}.npy"
-        np.save(name, values)
+        name = f"{model.stem}.in{index}"
+        if isinstance(values, list):
+            shutil.rmtree(name, ignore_errors=True)
+            Path(name).mkdir()
+            for number, part in enumerate(values):
+                np.save(f"{name}/{number}.npy", part)
+        else:
+            name += ".npy"
+            np.save(name, values)
         flags += ["--input", name]
     return flags
 
@@ -42,7 +52,7 @@ def quantize(model: Path, target: str, options: str = "strict=true") -> Path:
 
 
 def run(
-    model: Path, inputs: Sequence[np.ndarray], results: int = 1, flags: Sequence[Word] = ()
+    model: Path, inputs: Sequence[Input], results: int = 1, flags: Sequence[Word] = ()
 ) -> list[np.ndarray]:
     names = [f"{model.stem}.out{index}.npy" for index in range(results)]
     outputs = [f"--output={name}" for name in names]
@@ -50,7 +60,7 @@ def run(
     return [np.load(name) for name in names]
 
 
-def calibrate(model: Path, inputs: Sequence[np.ndarray], flags: Sequence[Word] = ()) -> Path:
+def calibrate(model: Path, inputs: Sequence[Input], flags: Sequence[Word] = ()) -> Path:
     output = Path(f"{model.stem}.calibrated.mlir")
     call("minmax", "calibrate", model, *save_inputs(model, inputs), "-o", output, *flags)
     return output
@@ -64,3 +74,23 @@ def read_stats(model: Path) -> list[tuple[float, float]]:
 
     found = re.findall(r"minmax\.stats = {max = (\S+) : f64, min = (\S+) : f64", model.read_text())
     return [(number(low), number(high)) for high, low in found]
+
+
+def write_negation(shape: str) -> Path:
+    """The smallest model, for tests of what is around it."""
+    tensor = f"tensor<{shape}xf32>"
+    return write(
+        "negate.mlir",
+        f"func.func @negate(%x: {tensor}) -> {tensor} {{\n"
+        f"  %y = arith.negf %x : {tensor}\n  return %y : {tensor}\n}}\n",
+    )
+
+
+def expect_error(pattern: str, *command: Word) -> None:
+    """`command` ends in an output flag. It must exit 1 and leave the folder as it was."""
+    kept = write("kept", "before")
+    files = set(Path().iterdir())
+    for output in ("new", kept):
+        message = call(*command, output, status=1).stderr
+        assert re.search(pattern, message), f"expected /{pattern}/ in:\n{message}"
+        assert set(Path().iterdir()) == files and kept.read_text() == "before", command

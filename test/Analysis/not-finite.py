@@ -1,0 +1,23 @@
+# RUN: %python-test
+"""NaNs and infinities in calibration samples."""
+
+import itertools
+
+import numpy as np
+
+from support import tools
+
+model = tools.write_negation("1")
+for order in itertools.permutations([np.nan, -1, 4]):
+    inputs = tools.save_inputs(model, [np.float32(order)])
+    done = tools.call("minmax", "calibrate", model, *inputs)
+    assert tools.read_stats(tools.write("out.mlir", done.stdout)) == [(-1, 4), (-4, 1)]
+    assert "negate.mlir:1:19: warning: argument 0 holds NaN" in done.stderr, done.stderr
+    assert done.stderr.count("warning") == 1, done.stderr
+
+inputs = tools.save_inputs(model, [np.float32([np.nan, np.nan])])
+pattern = "negate.mlir:1:19: error: argument 0 is NaN in every sample"
+tools.expect_error(pattern, "minmax", "calibrate", model, *inputs, "-o")
+
+# An infinite range cannot set a scale, so the tensor gets no stats.
+assert tools.read_stats(tools.calibrate(model, [np.float32([1, np.inf])])) == []

@@ -1,0 +1,36 @@
+# RUN: %python-test
+"""Every way in which NumPy may store the same samples."""
+
+from pathlib import Path
+
+import numpy as np
+
+from support import tools
+
+model = tools.write_negation("2x3x4")
+# Five samples, in batches of two. The values are exact in float16.
+x = np.arange(60, dtype=np.float32).reshape(5, 3, 4) / 8 - 3
+forms = {
+    "plain": x,
+    "byte-swapped": x.astype(">f4"),
+    "Fortran order": np.asfortranarray(x),
+    "float16": x.astype(np.float16),
+    "swapped float64 in Fortran order": np.asfortranarray(x.astype(">f8")),
+}
+for name, stored in forms.items():
+    (y,) = tools.run(model, [stored])
+    assert y.dtype == np.float32
+    np.testing.assert_array_equal(y, -x, name)
+
+(y,) = tools.run(model, [x[:4].reshape(2, 2, 3, 4)])
+np.testing.assert_array_equal(y, -x[:4], "stacked batches")
+
+# A folder is read in numeric order, with 2.npy before 10.npy.
+parts = [x[:2] + number for number in range(12)]
+np.testing.assert_array_equal(tools.run(model, [parts])[0], -np.concatenate(parts))
+
+for version in [(2, 0), (3, 0)]:
+    with Path("x.npy").open("wb") as file:
+        np.lib.format.write_array(file, x, version)
+    tools.call("minmax", "run", model, "--input=x.npy", "--output=y.npy")
+    np.testing.assert_array_equal(np.load("y.npy"), -x)
