@@ -198,7 +198,8 @@ static void reportIdle(Region &region, const DenseSet<Region *> &idle) {
   else if (isa<scf::IndexSwitchOp>(op) && region.getRegionNumber() == 0)
     warning << "default branch";
   else if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
-    warning << "case " << choice.getCases()[region.getRegionNumber() - 1];
+    warning << "branch for case "
+            << choice.getCases()[region.getRegionNumber() - 1];
   else
     warning << "body";
   warning << " of this " << op->getName()

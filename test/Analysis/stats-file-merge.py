@@ -61,6 +61,8 @@ expected = measure(double, rows, "rows.json").read_text()
 for order in itertools.permutations(parts):
     assert merge(*order) == expected
 assert json.loads(expected)["tensors"]["f/0/argument"] == {"min": 0, "max": "inf", "nan": True}
+# Files that users keep must still fit their models in later releases.
+assert json.loads(expected)["model"].startswith("d8600b633a015b05")
 assert "argument 0 is NaN in every sample" in quantize(double, parts[0], status=1)
 finite = json.loads(merge(*parts[:2]))["tensors"]["f/1/arith.addf"]
 assert finite == {"min": 0, "max": float(np.float32(0.2)), "nan": True}
