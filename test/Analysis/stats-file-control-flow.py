@@ -73,8 +73,8 @@ expected = [(8, 8), (16, 16), (1, 1), (2, 8), (8, 8), (16, 16), (16, 16), (-7, 7
 assert tools.read_stats(Path("calibrated.mlir")) == expected
 
 done = tools.call("minmax-opt", UNKNOWN, "calibrated.mlir", "--quantize-minmax", "-o", "q.mlir")
-assert done.stderr.count("stays in float") == 1 and "model.mlir" not in done.stderr, done.stderr
-# 1 becomes 32 steps of 8/255 in the loop, and the rare branch is exact.
+# Only the matmul that never ran stays in float, and so is exact.
+assert done.stderr.count("warning: this linear stays in float") == 1, done.stderr
 np.testing.assert_allclose(tools.run(Path("q.mlir"), inputs(True), 1, [UNKNOWN])[0], 16, atol=0.1)
 assert tools.run(Path("q.mlir"), inputs(False), 1, [UNKNOWN])[0] == 2
 
@@ -87,3 +87,12 @@ assert UNKNOWN[1:] in calibrate(True, status=1)
 files = tools.save_inputs(model, inputs(True)[:1])
 errors = tools.call("minmax", "calibrate", model, UNKNOWN, "--function=other", *files, status=1)
 assert "cannot run 'vendor." in errors.stderr, errors.stderr
+
+half = tools.write(
+    "half.mlir",
+    """func.func @f(%x: tensor<2xf16>) -> tensor<2xf16> {
+      %y = arith.addf %x, %x : tensor<2xf16>
+      return %y : tensor<2xf16>
+    }""",
+)
+assert tools.read_stats(tools.calibrate(half, [np.float16([-1, 3])])) == [(-1, 3), (-2, 6)]

@@ -201,7 +201,6 @@ int main(int argc, char **argv) {
 
   DialectRegistry registry;
   registerDialects(registry);
-  allowStatsOps(registry);
   MLIRContext context(registry);
   context.allowUnregisteredDialects(allowUnregistered);
   context.printOpOnDiagnostic(false);
