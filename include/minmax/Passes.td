@@ -67,6 +67,18 @@ def SimplifyPass : MinMax_Pass<"simplify"> {
   }];
 }
 
+def SplitOutliersPass : MinMax_Pass<"split-outliers"> {
+  let summary = "Spread the outlier channels of a transformer over copies";
+  let description = [{
+    A few channels of a transformer's activations are ten times the rest, and
+    would set the scale of all. This divides each such channel by `n` and feeds
+    it to the next linear layer `n` times, with its column of weights repeated.
+    The float result is the same, and the layer grows by a sixteenth at most.
+
+    It needs the `channel_magnitudes` that `minmax calibrate` records.
+  }];
+}
+
 def AssignTypesPass : MinMax_Pass<"assign-types"> {
   let summary = "Choose what to quantize, and give it !quant.uniform types";
   let description = [{

@@ -117,11 +117,15 @@ static void insertProbes(ModuleOp module, std::deque<Probe> &probes) {
   auto unranked = mlir::UnrankedMemRefType::get(b.getF32Type(), 0);
   func::FuncOp callee =
       declare(module, kObserveName, {b.getI64Type(), unranked});
+  DenseMap<PinOp, int64_t> channels;
+  for (auto [layer, pin] : findOutlierCandidates(module))
+    channels[pin] = shapeOf(layer.getWeight()).back();
   module.walk([&](PinOp pin) {
     if (isF32Tensor(pin)) {
       b.setInsertionPoint(pin);
       Probe &probe = probes.emplace_back();
       probe.tensors = Shape(pin.getProbes().value_or(ArrayRef<int64_t>()));
+      probe.observer.channelMagnitudes.resize(channels.lookup(pin));
       Value observer = createAddress(b, &probe.observer);
       Value buffer = bufferization::ToBufferOp::create(
           b, MemRefType::get(shapeOf(pin), b.getF32Type()), pin.getInput(),

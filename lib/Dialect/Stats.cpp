@@ -1,6 +1,10 @@
 #include "minmax/Dialect/Stats.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 namespace mlir::minmax {
+
+static constexpr llvm::StringLiteral kChannelsKey = "channel_magnitudes";
 
 bool isFloatTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -30,7 +34,7 @@ static FailureOr<double> parseBound(DictionaryAttr stats, StringRef key,
   return value;
 }
 
-static FailureOr<Range> parseRange(Attribute stats, Type type,
+static FailureOr<Stats> parseEntry(Attribute stats, Type type,
                                    EmitError emitError) {
   auto dictionary = dyn_cast<DictionaryAttr>(stats);
   if (!dictionary)
@@ -50,10 +54,23 @@ static FailureOr<Range> parseRange(Attribute stats, Type type,
   if (*min > *max)
     return emitError() << "expected min <= max in 'minmax.stats', but got min "
                        << *min << " and max " << *max;
-  return Range{*min, *max};
+  Attribute channels = dictionary.get(kChannelsKey);
+  if (!channels)
+    return Stats({*min, *max});
+  auto magnitudes = dyn_cast<DenseF32ArrayAttr>(channels);
+  ArrayRef<int64_t> shape = cast<ShapedType>(type).getShape();
+  if (!magnitudes || shape.empty() || magnitudes.size() != shape.back() ||
+      !llvm::all_of(magnitudes.asArrayRef(),
+                    [](float m) { return m >= 0 && std::isfinite(m); }))
+    return emitError()
+           << "expected '" << kChannelsKey
+           << "' in 'minmax.stats' to be an array<f32> with one finite number "
+              ">= 0 for each index of the last axis of "
+           << type;
+  return Stats({*min, *max}, magnitudes.asArrayRef().vec());
 }
 
-FailureOr<SmallVector<Range>> parseStats(Attribute stats, TypeRange types,
+FailureOr<SmallVector<Stats>> parseStats(Attribute stats, TypeRange types,
                                          EmitError emitError) {
   if (types.empty())
     return emitError() << "expected 'minmax.stats' on a function argument or "
@@ -67,11 +84,11 @@ FailureOr<SmallVector<Range>> parseStats(Attribute stats, TypeRange types,
                          << " entries, one per result, with unit for none";
     entries = llvm::to_vector(array);
   }
-  SmallVector<Range> ranges(types.size());
+  SmallVector<Stats> ranges(types.size());
   for (auto [range, entry, type] : llvm::zip_equal(ranges, entries, types)) {
     if (types.size() > 1 && isa<UnitAttr>(entry))
       continue;
-    FailureOr<Range> parsed = parseRange(entry, type, emitError);
+    FailureOr<Stats> parsed = parseEntry(entry, type, emitError);
     if (failed(parsed))
       return failure();
     range = *parsed;
@@ -79,29 +96,33 @@ FailureOr<SmallVector<Range>> parseStats(Attribute stats, TypeRange types,
   return ranges;
 }
 
-Attribute buildStats(MLIRContext *context, ArrayRef<Range> ranges) {
-  if (llvm::all_of(ranges, [](Range range) { return range.isEmpty(); }))
+Attribute buildStats(MLIRContext *context, ArrayRef<Stats> all) {
+  if (llvm::all_of(all, [](Range range) { return range.isEmpty(); }))
     return {};
   Builder b(context);
-  auto bound = [&](StringRef key, double value) {
-    return b.getNamedAttr(key, b.getF64FloatAttr(value));
-  };
   SmallVector<Attribute> entries;
-  for (Range range : ranges)
-    entries.push_back(range.isEmpty()
-                          ? Attribute(b.getUnitAttr())
-                          : b.getDictionaryAttr({bound("min", range.min),
-                                                 bound("max", range.max)}));
+  for (const Stats &stats : all) {
+    NamedAttrList keys;
+    keys.append("min", b.getF64FloatAttr(stats.min));
+    keys.append("max", b.getF64FloatAttr(stats.max));
+    if (!stats.channelMagnitudes.empty())
+      keys.append(kChannelsKey,
+                  b.getDenseF32ArrayAttr(stats.channelMagnitudes));
+    entries.push_back(stats.isEmpty() ? Attribute(b.getUnitAttr())
+                                      : keys.getDictionary(context));
+  }
   return entries.size() == 1 ? entries.front() : b.getArrayAttr(entries);
 }
 
-PinOp pinValue(Value value, Range range) {
+PinOp pinValue(Value value, const Stats &stats) {
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
-  auto pin = PinOp::create(builder, value.getLoc(), value, FloatAttr(),
-                           FloatAttr(), DenseI64ArrayAttr());
+  auto pin = PinOp::create(builder, value.getLoc(), TypeRange(value.getType()),
+                           ValueRange(value));
   value.replaceAllUsesExcept(pin, pin);
-  setRange(pin, range);
+  setRange(pin, stats);
+  if (!stats.channelMagnitudes.empty())
+    pin.setChannelMagnitudes(ArrayRef(stats.channelMagnitudes));
   return pin;
 }
 
@@ -123,6 +144,24 @@ Value unpin(Value value) {
   while (auto pin = value.getDefiningOp<PinOp>())
     value = pin.getInput();
   return value;
+}
+
+SmallVector<std::pair<LinearOp, PinOp>> findOutlierCandidates(Operation *root) {
+  SmallVector<std::pair<LinearOp, PinOp>> candidates;
+  DenseSet<Block *> hasNorm;
+  root->walk([&](NormOp norm) { hasNorm.insert(norm->getBlock()); });
+  root->walk([&](LinearOp layer) {
+    Value input = layer.getInput();
+    while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+        input.getDefiningOp()))
+      input = input.getDefiningOp()->getOperand(0);
+    auto pin = input.getDefiningOp<PinOp>();
+    if (pin && hasNorm.contains(layer->getBlock()) &&
+        isa_and_present<NormOp, MapOp, ClampOp, MulOp>(
+            unpin(pin).getDefiningOp()))
+      candidates.emplace_back(layer, pin);
+  });
+  return candidates;
 }
 
 } // namespace mlir::minmax

@@ -1,5 +1,6 @@
 #include "minmax/Import/Measurements.h"
 
+#include "minmax/Dialect/Shapes.h"
 #include "minmax/Import/ModelKeys.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -31,6 +32,10 @@ void Measurements::write(raw_ostream &os) const {
     }
     if (tensor.sawNaN)
       out.attribute("nan", true);
+    if (!tensor.channelMagnitudes.empty())
+      out.attribute("channel_magnitudes",
+                    json::Array(llvm::map_to_vector(tensor.channelMagnitudes,
+                                                    writeBound)));
   };
   out.object([&] {
     out.attribute("format", kFormat);
@@ -61,6 +66,14 @@ static std::optional<RangeObserver> parseTensor(const json::Object *entry) {
     return std::nullopt;
   RangeObserver tensor;
   tensor.sawNaN = entry->getBoolean("nan").value_or(false);
+  if (const json::Value *channels = entry->get("channel_magnitudes")) {
+    if (!channels->getAsArray())
+      return std::nullopt;
+    for (const json::Value &channel : *channels->getAsArray())
+      if (!(tensor.channelMagnitudes.emplace_back(
+                getNumber(&channel).value_or(-1)) >= 0))
+        return std::nullopt;
+  }
   if (!entry->get("min") && !entry->get("max"))
     return tensor;
   std::optional<double> min = getNumber(entry->get("min")),
@@ -105,8 +118,8 @@ FailureOr<Measurements> Measurements::parse(const json::Object &json,
         parseTensor(entry->second.getAsObject());
     if (!tensor)
       return file.emitError(file.findKey(entry->first))
-             << "expected numbers \"min\" <= \"max\", and \"nan\": true or "
-                "false if given, for '"
+             << "expected numbers \"min\" <= \"max\", and if given \"nan\": "
+                "true or false and \"channel_magnitudes\": numbers >= 0, for '"
              << entry->first.str() << "'";
     result.tensors[entry->first.str()] = *tensor;
   }
@@ -129,7 +142,8 @@ static StringRef findUnknownKey(const json::Object &json) {
   for (const auto &region : *json.getObject("regions"))
     look(*region.second.getAsObject(), {"ran"});
   for (const auto &tensor : *json.getObject("tensors"))
-    look(*tensor.second.getAsObject(), {"min", "max", "nan"});
+    look(*tensor.second.getAsObject(),
+         {"min", "max", "nan", "channel_magnitudes"});
   return unknown;
 }
 
@@ -218,7 +232,7 @@ LogicalResult Measurements::apply(ModuleOp module, RangeMap &ranges,
     if (!found->second)
       reportIdle(*region, idle);
   }
-  ranges.remove_if([&](std::pair<Value, Range> &entry) {
+  ranges.remove_if([&](std::pair<Value, Stats> &entry) {
     auto function =
         entry.first.getParentRegion()->getParentOfType<FunctionOpInterface>();
     return function && ran.contains(&function.getFunctionBody());
@@ -239,8 +253,14 @@ LogicalResult Measurements::apply(ModuleOp module, RangeMap &ranges,
       emitWarning(value.getLoc())
           << describe(value)
           << " holds NaN in some samples; ranges leave those values out";
-    if (tensor.range.isFinite())
-      ranges[value] = tensor.range;
+    if (tensor.range.isEmpty())
+      continue;
+    // An infinite mask still needs its other end.
+    Stats &stats = ranges[value] = tensor.range.madeFinite();
+    if (tensor.range.isFinite() && !shapeOf(value).empty() &&
+        shapeOf(value).back() ==
+            static_cast<int64_t>(tensor.channelMagnitudes.size()))
+      stats.channelMagnitudes = tensor.channelMagnitudes;
   }
   return success();
 }

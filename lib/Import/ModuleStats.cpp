@@ -45,9 +45,12 @@ FailureOr<Range> checkForeignRange(Range range, const Twine &what,
   return Range{};
 }
 
-static void record(RangeMap &ranges, Value value, Range range) {
-  if (!range.isEmpty() && isFloatTensor(value.getType()))
-    ranges[value] = ranges[value].join(range);
+static void record(RangeMap &ranges, Value value, const Stats &stats) {
+  if (stats.isEmpty() || !isFloatTensor(value.getType()))
+    return;
+  // Magnitudes hold only for the range that they were measured with.
+  Stats &known = ranges[value];
+  known = known.isEmpty() ? stats : Stats(known.join(stats));
 }
 
 /// Removes an op that returns its operand, which inherits the result's range.
@@ -135,7 +138,7 @@ static LogicalResult takeAttributes(Operation *op, RangeMap &ranges) {
     if (!stats)
       return success();
     // The verifier has not seen these if the dialect came from a plugin.
-    FailureOr<SmallVector<Range>> parsed = parseStats(
+    FailureOr<SmallVector<Stats>> parsed = parseStats(
         stats, values.getTypes(), [&] { return emitError(op->getLoc()); });
     if (failed(parsed))
       return failure();

@@ -55,7 +55,7 @@ static Range joinSources(Value carried,
   for (size_t index = 0; index < reached.size(); ++index) {
     Value value = reached[index];
     Range range = isConstant(value) ? Range::of(evaluate(value).values)
-                                    : ranges.lookup(value);
+                                    : Range(ranges.lookup(value));
     if (range.isFinite())
       all = all.join(range);
     else if (!sources.contains(value))
@@ -103,8 +103,8 @@ struct PinStats : impl::PinStatsPassBase<PinStats> {
     }
     module.walk<WalkOrder::PreOrder>(
         [&](RegionBranchOpInterface op) { addCarriedRanges(op, *ranges); });
-    for (auto [value, range] : *ranges)
-      pinValue(value, range);
+    for (const auto &[value, stats] : *ranges)
+      pinValue(value, stats);
   }
 };
 } // namespace

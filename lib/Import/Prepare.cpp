@@ -117,10 +117,16 @@ static Operation *cloneInF32(ImplicitLocOpBuilder &b, Operation *op) {
   copy->walk([&](Operation *inner) {
     for (Value result : inner->getResults())
       result.setType(toF32(result.getType()));
-    if (auto constant = dyn_cast<arith::ConstantOp>(inner))
-      if (auto real = dyn_cast<FloatAttr>(constant.getValue()))
-        constant.setValueAttr(
-            b.getFloatAttr(constant.getType(), real.getValueAsDouble()));
+    // Scalar constants, and TOSA's clamp bounds and accumulator types.
+    for (NamedAttribute named : inner->getAttrDictionary()) {
+      if (auto real = dyn_cast<FloatAttr>(named.getValue());
+          real && !isa<PinOp>(inner))
+        inner->setAttr(
+            named.getName(),
+            b.getFloatAttr(toF32(real.getType()), real.getValueAsDouble()));
+      if (auto type = dyn_cast<TypeAttr>(named.getValue()))
+        inner->setAttr(named.getName(), TypeAttr::get(toF32(type.getValue())));
+    }
     if (isa<arith::ExtFOp, arith::TruncFOp>(inner) &&
         inner->getOperand(0).getType() == inner->getResult(0).getType()) {
       inner->replaceAllUsesWith(inner->getOperands());
@@ -132,7 +138,10 @@ static Operation *cloneInF32(ImplicitLocOpBuilder &b, Operation *op) {
 
 static bool shouldMoveToF32(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
-  bool isKnown = dialect == "linalg" || dialect == "tensor" || isa<PinOp>(op);
+  bool isKnown = dialect == "linalg" || dialect == "tensor" ||
+                 (dialect == "tosa" && op->getNumOperands() != 0 &&
+                  op->getNumRegions() == 0) ||
+                 isa<PinOp>(op);
   auto isOtherTensor = [](Type type) {
     return isa<RankedTensorType>(type) && isOtherFloat(type);
   };

@@ -24,7 +24,26 @@ Range operator*(Range lhs, Range rhs) {
   return {min, max};
 }
 
+static void raiseMagnitudes(std::vector<float> &magnitudes,
+                            llvm::ArrayRef<float> rows) {
+  size_t count = magnitudes.size();
+  for (; count != 0 && rows.size() >= count; rows = rows.drop_front(count))
+    for (size_t channel = 0; channel < count; ++channel)
+      magnitudes[channel] =
+          std::max(magnitudes[channel], std::abs(rows[channel]));
+}
+
+void RangeObserver::merge(const RangeObserver &other) {
+  range = range.join(other.range);
+  sawNaN |= other.sawNaN;
+  if (channelMagnitudes.empty())
+    channelMagnitudes = other.channelMagnitudes;
+  else
+    raiseMagnitudes(channelMagnitudes, other.channelMagnitudes);
+}
+
 void RangeObserver::observe(llvm::ArrayRef<float> values) {
+  raiseMagnitudes(channelMagnitudes, values);
   // Independent lanes let the compiler vectorize without fast-math.
   constexpr size_t kLanes = 16;
   std::array<float, kLanes> lows, highs;

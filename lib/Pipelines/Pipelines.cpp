@@ -20,6 +20,7 @@ namespace mlir::minmax {
 #include "minmax/Passes.h.inc"
 
 void buildRaisePipeline(OpPassManager &pm) {
+  pm.addPass(createConvertElementwiseToLinalgPass());
   pm.addPass(createPreparePass());
   pm.addPass(createRaiseTosaPass());
   pm.addPass(createRaisePass());
@@ -86,6 +87,9 @@ void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   buildRaisePipeline(pm);
   bool integerNorms =
       options.integerNorms || options.target == QuantizeTarget::Tosa;
+  // It divides in float, which a device that needs integer norms cannot do.
+  if (options.splitOutliers && !integerNorms)
+    pm.addPass(createSplitOutliersPass());
   pm.addPass(createAssignTypesPass(
       {options.strict, integerNorms, options.quantizedIo}));
   if (options.target == QuantizeTarget::Cpu)

@@ -68,9 +68,18 @@ static StringRef findObstacle(QuantizableOpInterface op, const Ranges &ranges) {
   return op.findObstacle(operands);
 }
 
-static bool isLayoutChange(Operation *op) {
-  return isa<TransposeOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
-             tensor::CastOp>(op);
+/// Whether `op` only moves values, and they would be rounded alike on both
+/// sides.
+static bool commutesWithRounding(QuantizableOpInterface op,
+                                 const Ranges &ranges) {
+  Range result = ranges.lookup(op->getResult(0));
+  return !isa<ClampOp>(op) &&
+         llvm::all_of(getActivations(op), [&](OpOperand *operand) {
+           OperandRole role = op.getOperandRole(operand->getOperandNumber());
+           return (role == OperandRole::SharedScale ||
+                   role == OperandRole::Rescaled) &&
+                  result.withZero().contains(ranges.lookup(operand->get()));
+         });
 }
 
 Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
@@ -79,7 +88,7 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
     return op.isHeavy() || isa<SoftmaxOp, NormOp>(op);
   };
   // A light op gains nothing from integers next to float ops: it would only add
-  // a rounding. So it needs integers on both sides. A change of layout is the
+  // a rounding. So it needs integers on both sides. Moving data is the
   // exception: it is cheaper after the rounding, if that is coming anyway.
   DenseSet<Operation *> movesFloats;
   auto isFloatResult = [&](OpOperand *operand) {
@@ -90,14 +99,15 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
            !isConstant(value);
   };
   for (QuantizableOpInterface op : candidates) {
-    if (isa<SoftmaxOp, NormOp>(op) && !integerNorms)
+    if ((isa<SoftmaxOp, NormOp>(op) && !integerNorms) ||
+        op->hasAttr(kKeepFloatAttrName))
       continue;
     if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty())
       obstacles[op] = obstacle;
     else if (isAlwaysWorthIt(op) ||
              llvm::none_of(getActivations(op), isFloatResult))
       selected.insert(op);
-    else if (isLayoutChange(op) && movesFloats.insert(op).second)
+    else if (commutesWithRounding(op, ranges) && movesFloats.insert(op).second)
       selected.insert(op);
   }
   for (QuantizableOpInterface op : llvm::reverse(candidates)) {

@@ -1,6 +1,7 @@
 // mlir-opt with the minmax dialect and passes.
 
 #include "minmax/Execution/Files.h"
+#include "minmax/Import/InputFile.h"
 #include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/InitAllPasses.h"
@@ -22,7 +23,7 @@ int main(int argc, char **argv) {
   // Upstream's driver opens the output first, and so destroys it on an error.
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
-  auto input = needsInput ? minmax::readModuleFile(inputPath)
+  auto input = needsInput ? minmax::readInputFile(inputPath)
                           : llvm::MemoryBuffer::getMemBuffer("");
   if (!input) {
     llvm::WithColor::error() << llvm::toString(input.takeError()) << "\n";

@@ -23,7 +23,9 @@ def MinMax_Dialect : Dialect {
     axes whose size is the constant 1.
 
     The dialect also verifies the `minmax.stats` attribute, a dictionary with
-    finite numbers `min <= max` that gives the range of a float tensor.
+    finite numbers `min <= max` that gives the range of a float tensor. It may
+    also hold `channel_magnitudes`, the greatest magnitude at each index of the
+    last axis.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect",

@@ -191,6 +191,7 @@ def MinMax_PinOp : MinMax_Op<"pin", [AllTypesMatch<["input", "result"]>]> {
   }];
   let arguments = (ins AnyRankedTensor:$input, OptionalAttr<F64Attr>:$min,
                        OptionalAttr<F64Attr>:$max,
+                       OptionalAttr<DenseF32ArrayAttr>:$channel_magnitudes,
                        OptionalAttr<DenseI64ArrayAttr>:$probes);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$input attr-dict `:` type($input)";

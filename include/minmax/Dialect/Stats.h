@@ -9,6 +9,18 @@ namespace mlir::minmax {
 
 inline constexpr llvm::StringLiteral kStatsAttrName = "minmax.stats";
 
+/// A unit attribute that keeps an op in float.
+inline constexpr llvm::StringLiteral kKeepFloatAttrName = "keep_float";
+
+/// What is known of the values of one tensor.
+struct Stats : Range {
+  Stats(Range range = {}, std::vector<float> channelMagnitudes = {})
+      : Range(range), channelMagnitudes(std::move(channelMagnitudes)) {}
+
+  /// The greatest magnitude at each index of the last axis, if measured.
+  std::vector<float> channelMagnitudes;
+};
+
 /// Whether stats can describe a value of this type.
 bool isFloatTensor(Type type);
 
@@ -16,20 +28,25 @@ using EmitError = function_ref<InFlightDiagnostic()>;
 
 /// Reads the stats of values of `types`: one range each, empty where there are
 /// none. `stats` is a dictionary, or for several values an array of them.
-FailureOr<SmallVector<Range>> parseStats(Attribute stats, TypeRange types,
+FailureOr<SmallVector<Stats>> parseStats(Attribute stats, TypeRange types,
                                          EmitError emitError);
 
 /// The inverse of `parseStats`. Null if all ranges are empty.
-Attribute buildStats(MLIRContext *context, ArrayRef<Range> ranges);
+Attribute buildStats(MLIRContext *context, ArrayRef<Stats> all);
 
 /// Routes all uses of `value` through a new pin.
-PinOp pinValue(Value value, Range range = {});
+PinOp pinValue(Value value, const Stats &stats = {});
 
 Range getRange(PinOp pin);
 void setRange(PinOp pin, Range range);
 
 /// `value` without the pins on it.
 Value unpin(Value value);
+
+/// The linear layers of a transformer that follow a norm or an activation
+/// function, where outliers gather in a few channels, each with its input's
+/// pin.
+SmallVector<std::pair<LinearOp, PinOp>> findOutlierCandidates(Operation *root);
 
 } // namespace mlir::minmax
 

@@ -29,9 +29,7 @@ struct Measurements {
 
   /// Adds to what is known of a tensor.
   void record(const std::string &key, const RangeObserver &seen) {
-    RangeObserver &tensor = tensors[key];
-    tensor.range = tensor.range.join(seen.range);
-    tensor.sawNaN |= seen.sawNaN;
+    tensors[key].merge(seen);
   }
 
   /// Whether `json` claims to be a file of ours.

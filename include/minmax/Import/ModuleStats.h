@@ -10,7 +10,7 @@
 
 namespace mlir::minmax {
 
-using RangeMap = llvm::MapVector<Value, Range>;
+using RangeMap = llvm::MapVector<Value, Stats>;
 
 /// Lets `"quantfork.stats"` and `"quant.stats"` ops be parsed.
 void allowStatsOps(DialectRegistry &registry);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 namespace mlir::minmax {
 
@@ -53,8 +54,11 @@ Range operator*(Range lhs, Range rhs);
 struct RangeObserver {
   Range range;
   bool sawNaN = false;
+  /// Give this one entry per index of the last axis to have it filled.
+  std::vector<float> channelMagnitudes;
 
   void observe(llvm::ArrayRef<float> values);
+  void merge(const RangeObserver &other);
 };
 
 } // namespace mlir::minmax

@@ -35,6 +35,11 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
       *this, "integer-norms",
       llvm::cl::desc("Quantize softmax, layer norm and RMS norm too; always on "
                      "for target=tosa")};
+  Option<bool> splitOutliers{
+      *this, "split-outliers",
+      llvm::cl::desc("Spread the outlier channels of a transformer over copies "
+                     "(default true)"),
+      llvm::cl::init(true)};
   Option<std::string> isa{
       *this, "isa",
       llvm::cl::desc(

@@ -1,0 +1,95 @@
+#include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Rewriting.h"
+#include "minmax/Dialect/Stats.h"
+#include "minmax/Numerics/Outliers.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include <numeric>
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_SPLITOUTLIERSPASS
+#include "minmax/Passes.h.inc"
+
+/// A layer may grow by one channel in this many, in whole vectors.
+static constexpr int64_t kChannelsPerCopy = 16, kVector = 8;
+/// A split must narrow the range at least this much.
+static constexpr double kLeastGain = 1.5;
+
+/// `value` with the channels `extra` repeated at the end.
+static Value appendChannels(ImplicitLocOpBuilder &b, Value value, Value extra) {
+  int64_t axis = typeOf(value).getRank() - 1;
+  return tensor::ConcatOp::create(
+      b, axis, ValueRange{value, createGather(b, value, extra, axis)});
+}
+
+namespace {
+struct SplitInput {
+  Value value;
+  /// The channel that each added one copies.
+  std::vector<int32_t> extra;
+};
+} // namespace
+
+static SplitInput splitInput(Value input, PinOp pin) {
+  ArrayRef<float> magnitudes =
+      pin.getChannelMagnitudes().value_or(ArrayRef<float>());
+  int64_t channels = shapeOf(input).back();
+  int64_t budget = channels / kChannelsPerCopy / kVector * kVector;
+  if (static_cast<int64_t>(magnitudes.size()) != channels || budget == 0)
+    return {};
+  ChannelSplit split = ChannelSplit::choose(magnitudes, budget);
+  Range before = getRange(pin).withZero();
+  Range after = before.clampedTo({-split.limit, split.limit});
+  if (before.width() <= after.width() * kLeastGain)
+    return {};
+
+  SplitInput result;
+  size_t rank = shapeOf(input).size();
+  HostTensor shares{Shape(rank, 1), {}};
+  shares.shape.back() = channels;
+  for (auto [channel, copies] : llvm::enumerate(split.copies)) {
+    shares.values.push_back(1.0f / static_cast<float>(copies));
+    result.extra.insert(result.extra.end(), copies - 1,
+                        static_cast<int32_t>(channel));
+  }
+  ImplicitLocOpBuilder b(input.getLoc(), input.getContext());
+  b.setInsertionPointAfterValue(input);
+  Value divided = createAffine(b, input, shares, HostTensor::splat(0, rank));
+  // Rounding before the division would defeat its purpose.
+  divided.getDefiningOp()->setAttr(kKeepFloatAttrName, b.getUnitAttr());
+  result.value =
+      appendChannels(b, divided, createConstant(b, budget, result.extra));
+  pinValue(divided, after);
+  return result;
+}
+
+namespace {
+struct SplitOutliers : impl::SplitOutliersPassBase<SplitOutliers> {
+  void runOnOperation() override {
+    // Queries, keys and values share one input.
+    DenseMap<Value, SplitInput> inputs;
+    for (auto [layer, pin] : findOutlierCandidates(getOperation())) {
+      auto [entry, isNew] = inputs.try_emplace(layer.getInput());
+      if (isNew)
+        entry->second = splitInput(layer.getInput(), pin);
+      const auto &[input, extra] = entry->second;
+      if (!input || !isConstant(layer.getWeight()))
+        continue;
+      ImplicitLocOpBuilder b(layer.getLoc(), layer);
+      std::vector<int32_t> columns(shapeOf(layer.getWeight())[1]);
+      std::iota(columns.begin(), columns.end(), 0);
+      llvm::append_range(columns, extra);
+      layer.getInputMutable().set(input);
+      layer.getWeightMutable().set(createGather(
+          b, layer.getWeight(),
+          createConstant(b, static_cast<int64_t>(columns.size()), columns), 1));
+    }
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace
+
+} // namespace mlir::minmax
