@@ -61,7 +61,9 @@ for form in [
 
 # Both ranges are 127 scales each way, and are spread over 255 steps.
 HEADER = "TRT-8205-EntropyCalibration2\n"
-rows = [f"{name}: {struct.pack('>f', s).hex()}\n" for name, s in zip(RANGES, [0.25, 1], strict=True)]
+rows = [
+    f"{name}: {struct.pack('>f', s).hex()}\n" for name, s in zip(RANGES, [0.25, 1], strict=True)
+]
 check(HEADER + "".join(rows), [254 / 255, 102 * 254 / 255])
 
 # Only the input and the layer's last op get a range.
@@ -90,7 +92,7 @@ refuse(TPU + "cut 1.0 -", 5, "name threshold min max")
 refuse(TPU + "\r\nx 1 2 1\n", 6, "min <= max for 'x'")
 refuse(TPU.encode() + b"caf\xe9 1 0 1\n", 5, "UTF-8")
 refuse(json.dumps(RANGES, indent=1)[:-2], 9, "cut-off JSON")
-refuse('{\n"x": {"lowest": 1}}', 2, '"highest" for \'x\'')
+refuse('{\n"x": {"lowest": 1}}', 2, "\"highest\" for 'x'")
 refuse(onnx_runtime({"x": (np.nan, 1)}), 1, "min <= max for 'x'")
 missing = tools.call("minmax-opt", MODEL, "--quantize-minmax=stats-file=absent", status=1)
 assert "'absent': No such file" in missing.stderr

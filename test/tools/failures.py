@@ -13,7 +13,11 @@ stats = g.function.attributes((-1, 1))
 
 for source, options, pattern in [
     (text[: len(text) // 2], "", r"m.mlir:\d+:\d+: error"),
-    (text.replace("min = -1", "min = 5", 1), "", "m.mlir:1:1: error: argument 0: expected min <= max"),
+    (
+        text.replace("min = -1", "min = 5", 1),
+        "",
+        "m.mlir:1:1: error: argument 0: expected min <= max",
+    ),
     (text.replace(stats, ""), "", "error: .*no 'minmax.stats'.*minmax calibrate"),
     (text.replace(stats, "", 1), "strict=true", r"m.mlir:\d+:\d+: error: .*stays in float"),
     (text, "target=gpu", "gpu"),

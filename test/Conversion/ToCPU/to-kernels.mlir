@@ -8,7 +8,7 @@
 // AVX2-DAG: math.fma {{.*}} : vector<
 // AVX2-DAG: llvm.x86.avx2.pmadd
 // THREADS: omp.parallel
-// UNKNOWN: error: {{.*}}avx2{{.*}}mmx
+// UNKNOWN: error: unknown instruction set 'mmx'; expected {{.*}}avx2
 func.func @layer(%x: tensor<256x256xi8>) -> tensor<256x256xi8> {
   %w = arith.constant dense<101> : tensor<256x256xi8>
   %b = arith.constant dense<7> : tensor<256xi32>
