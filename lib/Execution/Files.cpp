@@ -13,7 +13,7 @@ namespace mlir::minmax {
 OwningOpRef<ModuleOp>
 loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
            MLIRContext *context) {
-  auto file = readModuleFile(path);
+  auto file = readInputFile(path);
   if (!file) {
     emitError(UnknownLoc::get(context)) << llvm::toString(file.takeError());
     return {};

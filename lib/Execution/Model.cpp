@@ -77,8 +77,12 @@ FailureOr<Entry> Entry::find(ModuleOp module, StringRef name) {
 
 static LogicalResult lower(ModuleOp module, const Entry &entry,
                            const CpuOptions &options) {
-  if (module.lookupSymbol<LLVM::LLVMFuncOp>(entry.name))
+  if (module.lookupSymbol<LLVM::LLVMFuncOp>(entry.name)) {
+    if (!options.tuned || options.threads != 1 || options.isa != "host")
+      emitWarning(entry.loc) << "the output of target=cpu keeps the threads "
+                                "and instruction set that it was made with";
     return success();
+  }
   for (auto function : module.getOps<FunctionOpInterface>())
     function.setVisibility(function.getName() == entry.name
                                ? SymbolTable::Visibility::Public

@@ -74,7 +74,7 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createMarkEntriesPass());
   if (options.tuned) {
     pm.addPass(createToKernelsPass({options.isa, options.threads}));
-    pm.addPass(createCSEPass());
+    // No CSE here: each `to_buffer` marks where a kernel reads its tensor.
     pm.addPass(func::createDuplicateFunctionEliminationPass());
   }
   pm.addPass(createToLinalgPass());

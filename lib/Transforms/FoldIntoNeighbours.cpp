@@ -110,9 +110,23 @@ static Value foldIntoPool(ImplicitLocOpBuilder &b, SumPoolOp pool,
                    shapeOf(pool));
 }
 
+/// Whether `op` silences some scores of a softmax. As a bias it would set a
+/// scale.
+static bool isMask(AffineOp op, const Affine &affine) {
+  constexpr double kSilent = -100;
+  Value scores = getPinAfter(op) ? getPinAfter(op).getResult() : op.getResult();
+  return Range::of(affine.shift.values).min < kSilent &&
+         llvm::any_of(
+             scores.getUsers(),
+             [](Operation *user) {
+               return isa<SoftmaxOp>(user) ||
+                      (isa<MaxPoolOp>(user) && reducesRows(user));
+             });
+}
+
 static Value foldAffine(ImplicitLocOpBuilder &b, AffineOp op) {
   std::optional<Affine> affine = Affine::of(op);
-  if (!affine || op.getInput().getType() != op.getType())
+  if (!affine || op.getInput().getType() != op.getType() || isMask(op, *affine))
     return {};
   if (isAll(affine->scale, 1) && isAll(affine->shift, 0))
     return op.getInput();

@@ -10,9 +10,6 @@
 
 namespace mlir::minmax {
 
-/// The text or bytecode of a module; "-" is standard input.
-inline auto readModuleFile(StringRef path) { return readInputFile(path); }
-
 /// Null after an error. `sources` keeps the text, for diagnostics to quote.
 OwningOpRef<ModuleOp>
 loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,

@@ -8,9 +8,13 @@ namespace mlir::minmax {
 
 /// Whether `operand` spans all the result's axes from `first` on, or none.
 static bool isUniformFrom(Value operand, Value result, size_t first) {
-  ArrayRef<int64_t> own = shapeOf(operand).drop_front(first);
-  return own == shapeOf(result).drop_front(first) ||
-         llvm::all_of(own, [](int64_t size) { return size == 1; });
+  bool spans = false, broadcasts = false;
+  for (auto [own, full] : llvm::drop_begin(
+           llvm::zip_equal(shapeOf(operand), shapeOf(result)), first)) {
+    spans |= own != 1;
+    broadcasts |= own == 1 && full != 1;
+  }
+  return !(spans && broadcasts);
 }
 
 Epilogue::Epilogue(KernelBuilder &kernel, const FusedGroup &group)
