@@ -1,5 +1,6 @@
 #include "RaiseTosa.h"
 
+#include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
@@ -7,9 +8,8 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
-#include "mlir/Pass/PassManager.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::minmax {
@@ -101,12 +101,39 @@ static Value raiseTile(B &b, tosa::TileOp op) {
   return createPointwise<AffineOp>(b, input, ones, zero);
 }
 
+static Value raiseGather(B &b, tosa::GatherOp op) {
+  if (shapeOf(op.getValues()).front() != 1 ||
+      shapeOf(op.getIndices()).front() != 1)
+    return {};
+  Value table = dropUnitAxes(b, op.getValues(), {true, false, false});
+  return createGather(b, table, op.getIndices(), 0);
+}
+
+static Value raiseResize(B &b, tosa::ResizeOp op) {
+  std::optional<Shape> scale = readShape(op.getScale());
+  std::optional<Shape> offset = readShape(op.getOffset());
+  if (!scale || !offset || op.getMode() != tosa::ResizeMode::NEAREST_NEIGHBOR)
+    return {};
+  Value image = op.getInput();
+  for (int64_t axis : {1, 2}) {
+    int64_t length = shapeOf(image)[axis], count = shapeOf(op)[axis];
+    if (ShapedType::isDynamic(length) || ShapedType::isDynamic(count))
+      return {};
+    int64_t parts = (*scale)[2 * axis - 2], step = (*scale)[2 * axis - 1];
+    std::vector<int32_t> sources;
+    for (int64_t index = 0; index < count; ++index) {
+      // Positions count in `parts` of a pixel, and a half rounds up.
+      int64_t position = index * step + (*offset)[axis - 1];
+      sources.push_back(static_cast<int32_t>(std::clamp<int64_t>(
+          (2 * position + parts) / (2 * parts), 0, length - 1)));
+    }
+    image = createGather(b, image, createConstant(b, count, sources), axis);
+  }
+  return image;
+}
+
 static Value raiseTosaOp(B &b, Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](tosa::ConstOp constant) -> Value {
-        return arith::ConstantOp::materialize(b, constant.getValues(),
-                                              constant.getType(), b.getLoc());
-      })
       .Case<tosa::CastOp, tosa::IdentityOp>([&](auto) {
         return isF32Tensor(op->getOperand(0)) ? op->getOperand(0) : Value();
       })
@@ -123,6 +150,8 @@ static Value raiseTosaOp(B &b, Operation *op) {
       .Case([&](tosa::PadOp pad) { return raisePad(b, pad); })
       .Case([&](tosa::SliceOp slice) { return raiseSlice(b, slice); })
       .Case([&](tosa::TileOp tile) { return raiseTile(b, tile); })
+      .Case([&](tosa::GatherOp gather) { return raiseGather(b, gather); })
+      .Case([&](tosa::ResizeOp resize) { return raiseResize(b, resize); })
       .Default([&](auto) {
         Value raised = raiseTosaWindow(b, op);
         return raised ? raised : raiseTosaElementwise(b, op);
@@ -131,6 +160,14 @@ static Value raiseTosaOp(B &b, Operation *op) {
 
 static bool isTosa(Operation *op) {
   return isa_and_present<tosa::TosaDialect>(op->getDialect());
+}
+
+static bool holdsTosa(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return isTosa(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 static bool isEmptyOrUnranked(Type type) {
@@ -145,51 +182,67 @@ static bool ignoresNaN(Operation *op) {
   return mode && mode.getValue() == tosa::NanPropagationMode::IGNORE;
 }
 
+static Value castFloats(B &b, Value value, Type element) {
+  if (getElementTypeOrSelf(value) == element)
+    return value;
+  return createMap(b, value,
+                   [&](ArrayRef<Expr> x) { return x[0].to(element); });
+}
+
+/// `value`, with f32 in place of other floats. Null for true f64 data, which
+/// keeps its precision; torch-mlir's f64 variances only come from casts.
+static Value getF32(B &b, Value value) {
+  Type element = getElementTypeOrSelf(value);
+  if (!isa<FloatType>(element) || element.isF32())
+    return value;
+  if (Value source = getCastSource(value); source && isF32Tensor(source))
+    return source;
+  if (isa<Float16Type, BFloat16Type>(element))
+    return castFloats(b, value, b.getF32Type());
+  auto splat = dyn_cast_if_present<FloatAttr>(getSplatValue(value));
+  return splat ? createConstant(
+                     b, shapeOf(value),
+                     std::vector{static_cast<float>(splat.getValueAsDouble())})
+               : Value();
+}
+
 static Value raise(B &b, Operation *op) {
   Value result = op->getResult(0);
   if (isa<PinOp>(op) && isConstant(result))
     return op->getOperand(0);
-  if (!isTosa(op) || !isF32Tensor(result) || typeOf(result).getEncoding() ||
-      llvm::any_of(op->getOperandTypes(), isEmptyOrUnranked) ||
-      hasQuantizedType(op) || ignoresNaN(op))
-    return {};
-  Value raised = raiseTosaOp(b, op);
-  if (!raised ||
-      !tensor::CastOp::areCastCompatible(raised.getType(), result.getType()))
-    return {};
-  return b.createOrFold<tensor::CastOp>(result.getType(), raised);
-}
+  // A pin brings casts of its own, which undo those made here.
+  if (Value narrow = isF32Tensor(result) ? getCastSource(result) : Value())
+    if (Value source = getCastSource(narrow); source && isF32Tensor(source))
+      return source;
 
-/// TOSA has no f64, but torch-mlir computes a layer norm's variance in it.
-static OpPassManager buildNarrowing() {
-  OpPassManager pm(ModuleOp::getOperationName());
-  pm.nest("func.func")
-      .addPass(
-          tosa::createTosaNarrowF64ToF32Pass({/*aggressiveRewrite=*/true}));
-  return pm;
+  auto type = dyn_cast<RankedTensorType>(result.getType());
+  if (!isTosa(op) || !type || type.getEncoding() || op->getNumRegions() != 0 ||
+      !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(
+          type.getElementType()) ||
+      llvm::any_of(op->getOperandTypes(), isEmptyOrUnranked) ||
+      hasQuantizedType(op) || ignoresNaN(op) || !isMemoryEffectFree(op))
+    return {};
+  if (auto constant = dyn_cast<tosa::ConstOp>(op))
+    return arith::ConstantOp::materialize(b, constant.getValues(), type,
+                                          b.getLoc());
+
+  SmallVector<Value> operands;
+  for (Value operand : op->getOperands())
+    if (!operands.emplace_back(getF32(b, operand)))
+      return {};
+  RankedTensorType wide = type.clone(b.getF32Type());
+  Value raised = raiseTosaOp(b, clone(b, op, wide, operands));
+  if (!raised || !tensor::CastOp::areCastCompatible(raised.getType(), wide))
+    return {};
+  return castFloats(b, b.createOrFold<tensor::CastOp>(wide, raised),
+                    type.getElementType());
 }
 
 namespace {
 struct RaiseTosa : impl::RaiseTosaPassBase<RaiseTosa> {
-  void getDependentDialects(DialectRegistry &registry) const override {
-    RaiseTosaPassBase::getDependentDialects(registry);
-    buildNarrowing().getDependentDialects(registry);
-  }
-
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    bool hasTosa = false, hasDoubles = false;
-    module.walk([&](Operation *op) {
-      hasTosa |= isTosa(op);
-      hasDoubles |= isa<tosa::CastOp>(op) &&
-                    getElementTypeOrSelf(op->getResult(0)).isF64();
-    });
-    if (!hasTosa)
-      return;
-    if (OpPassManager pm = buildNarrowing();
-        hasDoubles && failed(runPipeline(pm, module)))
-      return signalPassFailure();
-    rewriteInOrder(module, raise);
+    if (holdsTosa(getOperation()))
+      rewriteInOrder(getOperation(), raise);
   }
 };
 } // namespace

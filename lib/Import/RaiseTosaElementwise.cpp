@@ -49,7 +49,7 @@ static Value raiseProduct(B &b, Value lhs, Value rhs) {
 
 /// Front ends write the largest float where they mean no bound.
 static float readBound(Attribute attr) {
-  float bound = cast<FloatAttr>(attr).getValue().convertToFloat();
+  auto bound = static_cast<float>(cast<FloatAttr>(attr).getValueAsDouble());
   return std::abs(bound) == std::numeric_limits<float>::max()
              ? std::copysign(INFINITY, bound)
              : bound;

@@ -189,7 +189,7 @@ template <typename Op>
 static Value raiseReduction(B &b, Value input, uint32_t axis) {
   Window window(shapeOf(input).size());
   if (auto inner = unpin(input).getDefiningOp<Op>();
-      inner && inner->getNumOperands() == 1 && input.hasOneUse() &&
+      inner && inner->getNumOperands() == 1 &&
       getWindow(inner)[axis].isTrivial()) {
     window = getWindow(inner);
     input = inner.getInput();

@@ -20,7 +20,7 @@ Value lowerPool(TosaBuilder &b, Operation *op);
 
 Value lowerPointwise(TosaBuilder &b, Operation *op);
 
-/// Transposes, pads, and the ops of the tensor dialect.
+/// Transposes, gathers, pads, and the ops of the tensor dialect.
 Value lowerMovement(TosaBuilder &b, Operation *op);
 
 /// Linalg ops with parallel loops only, which may look up elements.

@@ -57,11 +57,27 @@ static Value lowerInsert(TosaBuilder &b, tensor::InsertSliceOp op) {
   return b.pad(value, op.getStaticOffsets(), high, *number);
 }
 
+/// Moves the `count` axes from `first` on to the front.
+static Shape getRotation(Value value, int64_t first, int64_t count) {
+  Shape order = llvm::to_vector(llvm::seq(typeOf(value).getRank()));
+  std::rotate(order.begin(), order.begin() + first,
+              order.begin() + first + count);
+  return order;
+}
+
+static Value lowerGather(TosaBuilder &b, GatherOp op) {
+  int64_t axis = op.getAxisAttr().getInt();
+  Value table = b.transpose(op.getInput(), getRotation(op.getInput(), axis, 1));
+  return b.transpose(b.gather(table, op.getIndices()),
+                     getRotation(op, typeOf(op.getIndices()).getRank(), axis));
+}
+
 Value lowerMovement(TosaBuilder &b, Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](TransposeOp transpose) {
         return b.transpose(transpose.getInput(), transpose.getPermutation());
       })
+      .Case([&](GatherOp gather) { return lowerGather(b, gather); })
       .Case([&](PadOp pad) {
         return b.pad(pad.getInput(), pad.getLow(), pad.getHigh(),
                      pad.getValue().convertToDouble());

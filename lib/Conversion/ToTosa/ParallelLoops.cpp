@@ -128,19 +128,13 @@ private:
       order.push_back(static_cast<int64_t>(loop));
       shape.push_back(size);
     }
-    Value rows = b.reshape(row, {1, multiplySizes(shape)});
     table = b.transpose(table,
                         llvm::to_vector(llvm::concat<int64_t>(picked, copied)));
-    ArrayRef<int64_t> rowShape = shapeOf(table).take_back(copied.size());
-    int64_t width = multiplySizes(rowShape);
-    table = b.reshape(
-        table,
-        {1, multiplySizes(shapeOf(table).take_front(picked.size())), width});
-    Value found = tosa::GatherOp::create(
-        b, typeOf(table).clone({1, shapeOf(rows)[1], width}), table, rows);
+    Shape merged{multiplySizes(shapeOf(table).take_front(picked.size()))};
+    llvm::append_range(merged, shapeOf(table).drop_front(picked.size()));
+    table = b.reshape(table, merged);
     llvm::append_range(order, copiedLoops);
-    llvm::append_range(shape, rowShape);
-    return spreadOverLoops(b.reshape(found, shape), order);
+    return spreadOverLoops(b.gather(table, b.reshape(row, shape)), order);
   }
 
   TosaBuilder &b;

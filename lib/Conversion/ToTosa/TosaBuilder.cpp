@@ -183,6 +183,20 @@ Value TosaBuilder::pad(Value input, ArrayRef<int64_t> low,
   }
   if (llvm::all_of(amounts, [](int64_t amount) { return amount == 0; }))
     return input;
+  // MLIR 22 holds the count of amounts, two per axis, to the limit on rank.
+  if (amounts.size() > tosa::TOSA_LEVEL_EIGHTK.MAX_RANK &&
+      typeOf(input).hasStaticShape()) {
+    Shape sizes(shapeOf(input));
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      if (sizes[axis] == shape[axis])
+        continue;
+      Shape view{countElements(ArrayRef(sizes).take_front(axis)), sizes[axis],
+                 countElements(ArrayRef(sizes).drop_front(axis + 1))};
+      input = padAxis(reshape(input, view), 1, low[axis], high[axis], number);
+      sizes[axis] = shape[axis];
+    }
+    return reshape(input, shape);
+  }
   Value padding = createShape(amounts);
   return tosa::PadOp::create(*this, typeOf(input).clone(shape), input, padding,
                              scalarOperand(input, number));
@@ -235,6 +249,19 @@ Value TosaBuilder::concat(ValueRange inputs, size_t axis) {
                   axis);
   }
   return tosa::ConcatOp::create(*this, inputs, static_cast<uint32_t>(axis));
+}
+
+Value TosaBuilder::gather(Value table, Value indices) {
+  ArrayRef<int64_t> row = shapeOf(table).drop_front();
+  Shape shape(shapeOf(indices));
+  int64_t count = multiplySizes(shape), width = multiplySizes(row);
+  llvm::append_range(shape, row);
+  table = reshape(table, {1, shapeOf(table).front(), width});
+  indices = reshape(indices, {1, count});
+  return reshape(tosa::GatherOp::create(*this,
+                                        typeOf(table).clone({1, count, width}),
+                                        table, indices),
+                 shape);
 }
 
 } // namespace mlir::minmax

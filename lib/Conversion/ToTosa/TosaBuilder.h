@@ -57,6 +57,8 @@ public:
   Value slice(Value input, size_t axis, int64_t start, int64_t count,
               int64_t stride = 1);
   Value concat(ValueRange inputs, size_t axis);
+  /// The axes of `indices` take the place of the first axis of `table`.
+  Value gather(Value table, Value indices);
 
 private:
   Value createShape(ArrayRef<int64_t> sizes);

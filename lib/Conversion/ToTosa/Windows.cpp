@@ -3,6 +3,8 @@
 
 #include "Lowerings.h"
 
+#include "minmax/Dialect/Emitter.h"
+
 #include "mlir/Dialect/Tosa/IR/TargetEnv.h"
 
 namespace mlir::minmax {
@@ -161,11 +163,7 @@ private:
 
   /// The padding that changes no result.
   double getNeutral() const {
-    if (!isMax)
-      return zeroPoint;
-    if (isF32Tensor(value))
-      return -INFINITY;
-    return static_cast<double>(llvm::minIntN(type.getElementTypeBitWidth()));
+    return isMax ? getLowest(type.getElementType()) : zeroPoint;
   }
 
   void reduce(size_t axis) {
