@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+
 from support import cases, tools, tosa
 from support.graph import Graph
 

@@ -1,7 +1,10 @@
 # RUN: %python-test
 """Random layers are valid TOSA, with the bits of the linalg target."""
 
+from pathlib import Path
+
 import numpy as np
+
 from support import cases, tools, tosa
 from support.graph import Graph
 
@@ -20,4 +23,4 @@ check("pool", cases.pools(Graph(seed=6), 9))
 
 images = np.random.default_rng(0).normal(size=(3, 3, 11, 9))
 check("dynamic", cases.residual_network(Graph(dynamic=True), images))
-assert "@forward(%arg0: tensor<?x3x11x9xf32>)" in open("dynamic.tosa.mlir").read()
+assert "@forward(%arg0: tensor<?x3x11x9xf32>)" in Path("dynamic.tosa.mlir").read_text()

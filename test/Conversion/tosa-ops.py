@@ -2,6 +2,7 @@
 """Single ops at the edges of what TOSA allows, against NumPy."""
 
 import numpy as np
+
 from support import tools, tosa
 from support.tosa import literal, type_of
 
@@ -9,7 +10,12 @@ random = np.random.default_rng(0)
 
 
 def check(
-    name: str, x: np.ndarray, y: np.ndarray, body: str, tolerance: float = 0, **constants: np.ndarray
+    name: str,
+    x: np.ndarray,
+    y: np.ndarray,
+    body: str,
+    tolerance: float = 0,
+    **constants: np.ndarray,
 ) -> None:
     """`body` makes `%y : !y` from `%x : !x` and the constants."""
     lines = [f"!{key} = {type_of(value)}" for key, value in {"x": x, "y": y, **constants}.items()]
@@ -51,27 +57,30 @@ for shape in [(1, 1, 1), (1, 1, 5), (1, 4, 1), (3, 1, 5)]:
         s=s.astype(np.int8),
     )
 
-# Windows that no single TOSA op has: dilated, on three axes, or with wide padding.
-x = codes(4, 7, 6)
-for window, strides, dilations, low, high in [
-    ([1, 2, 3], [1, 2, 1], [1, 3, 2], [0, 1, 0], [0, 0, 2]),
-    ([2, 2, 2], [2, 3, 1], [1, 1, 1], [0, 1, 0], [1, 0, 0]),
-    ([1, 2, 6], [1, 1, 1], [1, 1, 1], [0, 3, 0], [0, 2, 0]),
-    ([4, 1, 2], [1, 1, 9], [1, 1, 1], [0, 0, 2], [0, 0, 0]),
-]:
-    fields = arrays(window=window, strides=strides, dilations=dilations, low=low, high=high)
 
+def check_pools(
+    window: list[int], strides: list[int], dilations: list[int], low: list[int], high: list[int]
+) -> None:
     def taps(values: np.ndarray, fill: int) -> np.ndarray:
         padded = np.pad(values, list(zip(low, high, strict=True)), constant_values=fill)
         extents = [(size - 1) * step + 1 for size, step in zip(window, dilations, strict=True)]
         windows = np.lib.stride_tricks.sliding_window_view(padded, extents)
         return windows[tuple(slice(None, None, step) for step in strides + dilations)]
 
+    x = codes(4, 7, 6)
+    fields = arrays(window=window, strides=strides, dilations=dilations, low=low, high=high)
     most = taps(x, -128).max((3, 4, 5))
     check("max", x, most, f"%y = minmax.max_pool %x {{{fields}}} : (!x) -> !y")
     total = taps(x.astype(np.int32) - 9, 0).sum((3, 4, 5), np.int32)
     fields += ", input_zero_point = 9 : si32"
     check("sum", x, total, f"%y = minmax.sum_pool %x {{{fields}}} : (!x) -> !y")
+
+
+# Windows that no single TOSA op has: dilated, on three axes, or with wide padding.
+check_pools([1, 2, 3], [1, 2, 1], [1, 3, 2], [0, 1, 0], [0, 0, 2])
+check_pools([2, 2, 2], [2, 3, 1], [1, 1, 1], [0, 1, 0], [1, 0, 0])
+check_pools([1, 2, 6], [1, 1, 1], [1, 1, 1], [0, 3, 0], [0, 2, 0])
+check_pools([4, 1, 2], [1, 1, 9], [1, 1, 1], [0, 0, 2], [0, 0, 0])
 
 # More groups than one CONCAT takes, and a depthwise convolution with a multiplier.
 for groups, depth in [(70, 2), (3, 1)]:
@@ -105,7 +114,9 @@ for key, truth in ordered.items():
 body, y = "%s0 = arith.constant 0.0 : f32\n", np.zeros(4)
 for n, (predicate, truth) in enumerate(truths.items()):
     body += f"%c{n} = arith.cmpf {predicate}, %a, %two : f32\n"
-    body += f"%f{n} = arith.uitofp %c{n} : i1 to f32\n%s{n + 1} = math.fma %s{n}, %two, %f{n} : f32\n"
+    body += (
+        f"%f{n} = arith.uitofp %c{n} : i1 to f32\n%s{n + 1} = math.fma %s{n}, %two, %f{n} : f32\n"
+    )
     y = 2 * y + truth
 check_map(x, y, f"{body}%r = math.absf %s{len(truths)} : f32")
 
@@ -179,4 +190,27 @@ check(
       linalg.yield %r : i8
     }} -> !y""",
     table=table,
+)
+# An attention mask, which is looked up as booleans.
+check(
+    "mask",
+    ids,
+    (ids[:, ::-1] > 1).astype(np.int32)[..., None],
+    f"""%bits = tensor.empty() : tensor<2x3xi1>
+    %one = arith.constant 1 : i32
+    %mask = linalg.map ins(%x : !x) outs(%bits : tensor<2x3xi1>) (%id: i32, %out: i1) {{
+      %r = arith.cmpi sgt, %id, %one : i32
+      linalg.yield %r : i1
+    }}
+    %e = tensor.empty() : !y
+    %last = arith.constant 2 : index
+    %y = linalg.generic {{indexing_maps = [{ALL}], {LOOPS}}} outs(%e : !y) {{
+    ^bb0(%out: i32):
+      %i = linalg.index 0 : index
+      %j = linalg.index 1 : index
+      %column = arith.subi %last, %j : index
+      %bit = tensor.extract %mask[%i, %column] : tensor<2x3xi1>
+      %r = arith.extui %bit : i1 to i32
+      linalg.yield %r : i32
+    }} -> !y""",
 )

@@ -3,9 +3,12 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+
 from support import reference, tools, tosa
 from support.reference import Window
 
@@ -61,7 +64,9 @@ class Model:
         real = real if real.dtype == bool else real.astype(np.float32)
         return self.emit(f"tosa.{name} {names} {{{fields}}} : ({types})", self.type_of(real), real)
 
-    def product(self, name: str, real: np.ndarray, *operands: Tensor, **attributes: object) -> Tensor:
+    def product(
+        self, name: str, real: np.ndarray, *operands: Tensor, **attributes: object
+    ) -> Tensor:
         zero = self.constant([0])
         return self.op(name, real, *operands, zero, zero, **attributes)
 
@@ -96,7 +101,7 @@ class Model:
             assert 0 < error < 0.06, f"{calibrated} {y.name}: {error}"
 
 
-def in_nchw(compute, x: Tensor) -> np.ndarray:
+def in_nchw(compute: Callable[[np.ndarray], np.ndarray], x: Tensor) -> np.ndarray:
     return compute(x.real.transpose(0, 3, 1, 2)).transpose(0, 2, 3, 1)
 
 
@@ -128,7 +133,9 @@ def network(m: Model) -> Tensor:
     window = Window((2, 3), low=(1, 0), high=(0, 2))
     fields = {"kernel": (2, 3), "stride": (1, 1), "pad": (1, 0, 0, 2)}
     most = m.op("max_pool2d", in_nchw(lambda v: reference.max_pool(v, window), x), x, **fields)
-    real = in_nchw(lambda v: reference.sum_pool(v, window) / reference.sum_pool(v * 0 + 1, window), x)
+    real = in_nchw(
+        lambda v: reference.sum_pool(v, window) / reference.sum_pool(v * 0 + 1, window), x
+    )
     mean = m.product("avg_pool2d", real, x, acc_type="f32", **fields)
     x = m.op("concat", np.concatenate([most.real, mean.real], 3), most, mean, axis="3 : i32")
     return m.reshape(m.reduce("sum", m.reduce("sum", x, 1), 2), -1, 4, 4)
@@ -137,7 +144,7 @@ def network(m: Model) -> Tensor:
 for dynamic in (False, True):
     m = Model(3 if dynamic else 1, 7, 6, 3, dynamic=dynamic)
     m.check("network", network(m))
-    assert open("network.raised.mlir").read().count("minmax.sum_pool") == 2
+    assert Path("network.raised.mlir").read_text().count("minmax.sum_pool") == 2
 
 # Transposed convolutions, with a margin added and with one cut off.
 m = Model(2, 4, 5, 3)
@@ -161,14 +168,16 @@ zero = m.scalar(x, 0)
 positive = m.op("greater_equal", x.real >= 0, x, zero)
 leak = m.mul(x, m.scalar(x, 0.1))
 x = m.op("select", np.where(positive.real, x.real, leak.real), positive, x, leak)
-x = m.op("pad", np.pad(x.real, [(0, 0), (1, 0), (0, 2)]), x, m.shape(0, 0, 1, 0, 0, 2), m.constant([0]))
+x = m.op(
+    "pad", np.pad(x.real, [(0, 0), (1, 0), (0, 2)]), x, m.shape(0, 0, 1, 0, 0, 2), m.constant([0])
+)
 x = m.reshape(m.op("slice", x.real[:, :6, 1:], x, m.shape(0, 0, 1), m.shape(2, 6, 6)), 1, 9, 8)
 w = m.weights(1, 4, 9)
 x = m.product("matmul", w.real @ x.real, w, x)
 x = m.op("maximum", np.maximum(x.real, -0.5), m.scalar(x, -0.5), x)
 x = m.op("sub", 1 - x.real, m.scalar(x, 1), x)
 m.check("linear", m.mul(x, m.op("erf", np.vectorize(math.erf)(x.real), x)))
-assert open("linear.raised.mlir").read().count("minmax.linear") == 2
+assert Path("linear.raised.mlir").read_text().count("minmax.linear") == 2
 
 # A resize by 3/2 and by 2, whose positions start outside the image, and an embedding.
 m = Model(1, 5, 3, 2)

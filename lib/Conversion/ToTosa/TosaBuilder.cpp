@@ -252,6 +252,8 @@ Value TosaBuilder::concat(ValueRange inputs, size_t axis) {
 }
 
 Value TosaBuilder::gather(Value table, Value indices) {
+  if (getElementTypeOrSelf(table).isInteger(1))
+    return convert(gather(convert(table, getI8Type()), indices), getI1Type());
   ArrayRef<int64_t> row = shapeOf(table).drop_front();
   Shape shape(shapeOf(indices));
   int64_t count = multiplySizes(shape), width = multiplySizes(row);
