@@ -110,6 +110,11 @@ private:
 };
 } // namespace
 
+bool sumsFloatProducts(linalg::LinalgOp op) {
+  return op.getNumReductionLoops() > 0 && op.getNumDpsInputs() > 1 &&
+         !op.getBlock()->getOps<arith::MulFOp>().empty();
+}
+
 bool isConstant(Value value) { return ConstantSearch().visit(value); }
 
 bool isConstantInBody(linalg::LinalgOp op, Value scalar) {

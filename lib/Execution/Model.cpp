@@ -1,9 +1,10 @@
 #include "minmax/Execution/Model.h"
 
-#include "minmax/Dialect/Shapes.h"
+#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -75,6 +76,24 @@ FailureOr<Entry> Entry::find(ModuleOp module, StringRef name) {
 // Compiling
 //===----------------------------------------------------------------------===//
 
+/// Whether this is a float model with matmuls or convolutions. Raising changes
+/// how floats round, which must not happen to what is left in a quantized one.
+static bool gainsFromRaising(ModuleOp module) {
+  bool hasProducts = false, isQuantized = false;
+  module.walk([&](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    hasProducts |= isa<tosa::Conv2DOp, tosa::DepthwiseConv2DOp,
+                       tosa::TransposeConv2DOp, tosa::MatMulOp>(op) ||
+                   (structured && sumsFloatProducts(structured));
+    isQuantized |= isa_and_present<MinMaxDialect>(op->getDialect()) ||
+                   llvm::any_of(op->getResultTypes(), [](Type type) {
+                     return isa<TensorType>(type) &&
+                            getElementTypeOrSelf(type).isSignlessInteger(8);
+                   });
+  });
+  return hasProducts && !isQuantized;
+}
+
 static LogicalResult lower(ModuleOp module, const Entry &entry,
                            const CpuOptions &options) {
   if (module.lookupSymbol<LLVM::LLVMFuncOp>(entry.name)) {
@@ -89,21 +108,8 @@ static LogicalResult lower(ModuleOp module, const Entry &entry,
                                : SymbolTable::Visibility::Private);
   PassManager pm(module.getContext());
   pm.addPass(createSymbolDCEPass());
-  // The float ops of a quantized model must round as they do on other targets.
-  bool isQuantized =
-      module
-          .walk([](Operation *op) {
-            bool found =
-                isa_and_present<MinMaxDialect>(op->getDialect()) ||
-                llvm::any_of(op->getResultTypes(), [](Type type) {
-                  return isa<TensorType>(type) &&
-                         getElementTypeOrSelf(type).isSignlessInteger(8);
-                });
-            return found ? WalkResult::interrupt() : WalkResult::advance();
-          })
-          .wasInterrupted();
   pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
-  if (options.tuned && !isQuantized)
+  if (options.tuned && gainsFromRaising(module))
     buildRaisePipeline(pm);
   buildCpuPipeline(pm, options);
   return pm.run(module);

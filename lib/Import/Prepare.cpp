@@ -1,4 +1,5 @@
 #include "minmax/Dialect/Arithmetic.h"
+#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Shapes.h"
 #include "minmax/Passes.h"
@@ -25,11 +26,8 @@ static bool isHelper(func::FuncOp function) {
       !isa<func::ReturnOp>(function.front().back()))
     return false;
   return llvm::none_of(function.front(), [](Operation &op) {
-    auto structured = dyn_cast<linalg::LinalgOp>(op);
-    if (structured)
-      return structured.getNumReductionLoops() > 0 &&
-             structured.getNumDpsInputs() > 1 &&
-             !structured.getBlock()->getOps<arith::MulFOp>().empty();
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+      return sumsFloatProducts(structured);
     return isa<CallOpInterface, RegionBranchOpInterface>(op);
   });
 }

@@ -86,6 +86,12 @@ static Value finish(ImplicitLocOpBuilder &b, Value product,
     }
     if (ShapedType::isStaticShape(shape))
       init.value = createConstant(b, std::move(constant).broadcastTo(shape));
+  } else if (Operand source = lookThroughBroadcasts(init);
+             llvm::all_of(groups, [&](const Loops &group) {
+               return llvm::all_equal(llvm::map_range(
+                   group, [&](int64_t loop) { return source.uses(loop); }));
+             })) {
+    init = source;
   }
   return ungroup(b, addInit(b, product, regroup(b, init, groups)), groups,
                  output);

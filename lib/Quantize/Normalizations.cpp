@@ -142,8 +142,12 @@ static Value expandIntegerNorm(B &b, NormOp op) {
       op.getCentred()
           ? createMap(b, {codes, sumRows(b, codes)},
                       [&](In in) {
-                        return in[0] * kFine -
-                               divide(in[1] * kFine, in[1].constant(length));
+                        // Division rounds toward zero, so the sum is made
+                        // positive first.
+                        Expr total = (in[1] - INT8_MIN * length) * kFine +
+                                     std::floor(length / 2);
+                        return (in[0] - INT8_MIN) * kFine -
+                               divide(total, total.constant(length));
                       })
           : createMap(b, codes,
                       [&](In in) { return (in[0] - grid.zeroPoint) * kFine; });
@@ -153,12 +157,12 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   constexpr int kBits = 12;
   double floor =
       std::sqrt(op.getEpsilon().convertToDouble()) / grid.scale * kFine;
-  floor = std::nearbyint(std::min(floor * 16, 0x1p30));
+  double fineFloor = std::nearbyint(std::min(floor * 16 * 8, 0x1p30));
   Value magnitudes = createMap(b, deviations, [](In in) {
     return max(in[0], in[0].constant(0) - in[0]);
   });
   Value shifts = createMap(b, maxRows(b, magnitudes), [&](In in) {
-    Expr largest = max(in[0] * 16, floor);
+    Expr largest = max(in[0] * 16, std::floor(fineFloor / 8));
     return max(largest.constant(32 - kBits) -
                    largest.emit<math::CountLeadingZerosOp>(Value(largest)),
                0);
@@ -175,8 +179,13 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   Value squares = createMap(
       b, scaled, [&](In in) { return roundingShift(in[0] * in[0], dropped); });
   Value roots = createMap(b, {sumRows(b, squares), shifts}, [&](In in) {
-    Expr least = in[0].constant(floor) >> in[1];
-    Expr epsilon = (least * least >> 4) * std::nearbyint(terms * 16);
+    // terms * (least / 8)^2, in the order that neither overflows nor rounds to
+    // nothing.
+    Expr least = in[0].constant(fineFloor) >> in[1], square = least * least;
+    double sixteenths = std::nearbyint(terms * 16);
+    Expr epsilon = select(square < 0x1p20,
+                          roundingShift(min(square, 0x1p20) * sixteenths, 10),
+                          (square >> 10) * sixteenths);
     return emitSquareRoot(max(in[0] + epsilon, 1));
   });
 

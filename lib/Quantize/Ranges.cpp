@@ -3,6 +3,7 @@
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::minmax {
@@ -58,6 +59,24 @@ void Ranges::setIfUnknown(Value value, Range range) {
     ranges[value] = range;
 }
 
+Range Ranges::findAddend(Operation *op, OpOperand &product) const {
+  if (product.getOperandNumber() != 0 ||
+      product.get().getLoc() != op->getLoc() ||
+      !isa_and_present<ConvOp, LinearOp, MatmulOp, SumPoolOp>(
+          product.get().getDefiningOp()))
+    return {};
+  if (auto affine = dyn_cast<AffineOp>(op);
+      affine && Range{1, 1}.contains(lookup(affine.getScale())))
+    return lookup(affine.getShift());
+  Value addend = isa<AddOp>(op) ? op->getOperand(1) : Value();
+  // Its range may not have been inferred yet.
+  while (addend && lookup(addend).isEmpty() &&
+         isa_and_present<TransposeOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp>(addend.getDefiningOp()))
+    addend = addend.getDefiningOp()->getOperand(0);
+  return addend ? lookup(addend) : Range{};
+}
+
 void Ranges::inferOperands(QuantizableOpInterface op) {
   Range result = lookup(op->getResult(0));
   if (result.isEmpty())
@@ -72,10 +91,8 @@ void Ranges::inferOperands(QuantizableOpInterface op) {
                            op.getOperandRole(index)))
       setIfUnknown(operand->get(), result);
     // A product accumulated onto another tensor has no op to hold its stats.
-    else if (isa<AddOp>(op) && operand->get().getLoc() == op.getLoc() &&
-             isa_and_present<ConvOp, LinearOp, MatmulOp, SumPoolOp>(
-                 operand->get().getDefiningOp()))
-      setIfUnknown(operand->get(), result - lookup(op->getOperand(1 - index)));
+    else if (Range addend = findAddend(op, *operand); !addend.isEmpty())
+      setIfUnknown(operand->get(), result - addend);
   }
 }
 

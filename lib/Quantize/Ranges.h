@@ -27,6 +27,8 @@ public:
   SmallVector<Range> lookupOperands(QuantizableOpInterface op) const;
 
 private:
+  /// If `op` adds to `product` what a linalg op accumulated onto, its range.
+  Range findAddend(Operation *op, OpOperand &product) const;
   void inferOperands(QuantizableOpInterface op);
   void setIfUnknown(Value value, Range range);
 

@@ -131,8 +131,7 @@ bool Selection::feedsOnlyFloatOps(Operation *op) const {
 
 /// Why a linalg op was not raised, if it is a float matmul or convolution.
 static StringRef explainUnraised(linalg::LinalgOp op) {
-  if (op.getNumReductionLoops() == 0 || op.getNumDpsInputs() < 2 ||
-      op.getBlock()->getOps<arith::MulFOp>().empty())
+  if (!sumsFloatProducts(op))
     return {};
   if (!op.hasPureTensorSemantics())
     return "it works on buffers, not tensors";

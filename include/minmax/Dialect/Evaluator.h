@@ -20,6 +20,9 @@ HostTensor evaluate(Value value);
 bool isConstantInBody(linalg::LinalgOp op, Value scalar);
 HostTensor evaluateInBody(linalg::LinalgOp op, Value scalar);
 
+/// Whether `op` is a float matmul or convolution, of any form.
+bool sumsFloatProducts(linalg::LinalgOp op);
+
 /// The value of a float scalar computed from constants.
 std::optional<float> evaluateScalar(Value scalar);
 

@@ -1,6 +1,7 @@
 #include "KernelBuilder.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
@@ -75,14 +76,17 @@ KernelBuilder::KernelBuilder(Value result, StringRef name, Target target)
   SmallVector<Value> dynamicSizes =
       decomposeMixedValues(reifyResultSizes(caller, result.getDefiningOp()))
           .second;
-  outputArgument = pass(allocate(caller, getBufferType(result), dynamicSizes));
+  outputArgument = pass(allocate(getBufferType(result), dynamicSizes));
   arguments[result] = outputArgument;
 }
 
-Value KernelBuilder::allocate(ImplicitLocOpBuilder &at, MemRefType type,
-                              ValueRange sizes) {
-  return memref::AllocOp::create(at, type, sizes,
-                                 at.getI64IntegerAttr(kCacheLine));
+ModuleOp KernelBuilder::getModule() const {
+  return result.getDefiningOp()->getParentOfType<ModuleOp>();
+}
+
+Value KernelBuilder::allocate(MemRefType type, ValueRange sizes) {
+  return memref::AllocOp::create(caller, type, sizes,
+                                 caller.getI64IntegerAttr(kCacheLine));
 }
 
 BlockArgument KernelBuilder::pass(Value buffer) {
@@ -98,15 +102,11 @@ BlockArgument KernelBuilder::getArgument(Value tensor) {
   return argument;
 }
 
-static Pointer toPointer(ImplicitLocOpBuilder &b, Value buffer) {
+Pointer KernelBuilder::getPointer(BlockArgument buffer) {
   Expr address(b, memref::ExtractAlignedPointerAsIndexOp::create(b, buffer));
   return {address.emit<LLVM::IntToPtrOp>(b.getType<LLVM::LLVMPointerType>(),
                                          Value(address.to(b.getI64Type()))),
           getElementTypeOrSelf(buffer)};
-}
-
-Pointer KernelBuilder::getPointer(BlockArgument argument) {
-  return toPointer(b, argument);
 }
 
 Pointer KernelBuilder::input(Value tensor) {
@@ -118,11 +118,14 @@ ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
   Expr stride = divideCeil(count, kCacheLine) * kCacheLine,
        total = stride * target.threads;
   auto type = MemRefType::get(getStaticValue(total), element);
-  Value buffer = type.hasStaticShape()
-                     ? Value(pass(allocate(caller, type, {})))
-                     : ownAllocations.emplace_back(allocate(
-                           b, type, Value(total.to(b.getIndexType()))));
-  return {toPointer(b, buffer), stride};
+  if (type.hasStaticShape())
+    return {getPointer(pass(allocate(type, {}))), stride};
+  // Passes would free a memref early: they cannot see uses through a pointer.
+  Expr bytes = total * (element.getIntOrFloatBitWidth() / 8);
+  auto malloc = LLVM::lookupOrCreateMallocFn(b, getModule(), b.getI64Type());
+  Value memory = LLVM::CallOp::create(b, malloc.value_or(nullptr), Value(bytes))
+                     .getResult();
+  return {{{b, ownAllocations.emplace_back(memory)}, element}, stride};
 }
 
 Exprs KernelBuilder::sizes(Value tensor) {
@@ -145,12 +148,14 @@ Expr KernelBuilder::product(ArrayRef<Expr> factors) {
 }
 
 Value KernelBuilder::finish(SymbolTable &symbols) {
-  for (Value buffer : ownAllocations)
-    memref::DeallocOp::create(b, buffer);
+  for (Value memory : ownAllocations)
+    LLVM::CallOp::create(
+        b, LLVM::lookupOrCreateFreeFn(b, getModule()).value_or(nullptr),
+        memory);
   func::ReturnOp::create(b);
   function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
   function.setPrivate();
-  function.setNoInline(true);
+  function->setAttr("passthrough", b.getStrArrayAttr("noinline"));
   function->setAttr(kKernelAttrName, b.getUnitAttr());
   function->setAttr("llvm.linkage",
                     b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));

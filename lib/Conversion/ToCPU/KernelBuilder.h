@@ -8,6 +8,7 @@
 #include "minmax/Dialect/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::minmax {
 
@@ -113,8 +114,9 @@ public:
 private:
   BlockArgument pass(Value buffer);
   BlockArgument getArgument(Value tensor);
-  Pointer getPointer(BlockArgument argument);
-  Value allocate(ImplicitLocOpBuilder &at, MemRefType type, ValueRange sizes);
+  Pointer getPointer(BlockArgument buffer);
+  Value allocate(MemRefType type, ValueRange sizes);
+  ModuleOp getModule() const;
 
   Value result;
   ImplicitLocOpBuilder caller;
