@@ -1,6 +1,8 @@
 """Runs a graph and holds its results against NumPy's."""
 
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -23,10 +25,10 @@ def _find_int8_fault(actual: np.ndarray, expected: Tensor) -> str | None:
     return None
 
 
-def check_int8(name: str, graph: Graph) -> list[np.ndarray]:
+def check_int8(name: str, graph: Graph, tosa: bool = False) -> list[np.ndarray]:
     """All paths give the same bits, within one code (per rounding) of the NumPy model."""
     model = tools.write(f"{name}.mlir", graph.text())
-    results = paths.run_everywhere(model, graph.inputs, list(graph.results))
+    results = paths.run_everywhere(model, graph.inputs, list(graph.results), tosa=tosa)
     faults = [
         f"{label}: {fault}"
         for (label, expected), actual in zip(graph.results.items(), results, strict=True)
@@ -34,6 +36,35 @@ def check_int8(name: str, graph: Graph) -> list[np.ndarray]:
     ]
     assert not faults, "\n".join([str(model), *faults])
     return results
+
+
+def sqnr(actual: np.ndarray, expected: np.ndarray) -> float:
+    """In dB."""
+    assert actual.shape == expected.shape, (actual.shape, expected.shape)
+    noise = np.sum((actual.astype(np.float64) - expected) ** 2)
+    return float(10 * np.log10(np.sum(np.square(expected, dtype=np.float64)) / max(noise, 1e-300)))
+
+
+def check_near(
+    name: str, graph: Graph, codes: float, options: str = "strict=true", tosa: bool = False
+) -> list[np.ndarray]:
+    """All paths give the same bits, within `codes` steps of the unrounded NumPy model."""
+    model = tools.write(f"{name}.mlir", graph.text())
+    results = paths.run_everywhere(model, graph.inputs, list(graph.results), options, tosa)
+    faults = []
+    for (label, expected), actual in zip(graph.results.items(), results, strict=True):
+        assert actual.shape == expected.real.shape, label
+        ideal = expected.grid.steps(expected.unrounded)
+        worst = np.abs(expected.grid.steps(actual) - ideal).max()
+        if not worst <= codes:
+            faults.append(f"{label}: a value is {worst:.2f} codes off")
+    assert not faults, "\n".join([str(model), *faults])
+    return results
+
+
+def count_ops(name: str, target: str, op: str) -> int:
+    """In what one of the checks made of the model `name`."""
+    return len(re.findall(rf"= {re.escape(op)}\b", Path(f"{name}.{target}.mlir").read_text()))
 
 
 def check_float(name: str, graph: Graph, flags: Sequence[str] = ()) -> None:

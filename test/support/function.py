@@ -1,12 +1,13 @@
 """Writes the text of one float MLIR function, an op at a time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-# None is a dynamic size, which only the batch may have.
-Shape = tuple[int | None, ...]
+# A dynamic size goes by a name, such as "batch".
+Shape = tuple[int | str, ...]
 Range = tuple[float, float]
 
 
@@ -14,23 +15,42 @@ Range = tuple[float, float]
 class Value:
     name: str
     shape: Shape
+    element: str = "f32"
 
     @property
     def type(self) -> str:
-        return "tensor<" + "".join(f"{size or '?'}x" for size in self.shape) + "f32>"
+        sizes = "".join("?x" if isinstance(size, str) else f"{size}x" for size in self.shape)
+        return f"tensor<{sizes}{self.element}>"
 
 
 def typed(values: Sequence[Value]) -> str:
     return f"{', '.join(v.name for v in values)} : {', '.join(v.type for v in values)}"
 
 
+def _loops(maps: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"[a-z]\w*", " ".join([maps[-1], *maps]))))
+
+
+def affine_maps(maps: Sequence[str]) -> str:
+    loops = ", ".join(_loops(maps))
+    return "[" + ", ".join(f"affine_map<({loops}) -> ({results})>" for results in maps) + "]"
+
+
+def _bits(values: np.ndarray, element: str) -> np.ndarray:
+    if element == "bf16":
+        return ((_bits(values, "f32") + 0x8000) >> 16).astype("<u2")
+    return values.astype("<f2").view("<u2") if element == "f16" else values.astype("<f4").view("<u4")
+
+
 class Function:
-    def __init__(self, resources: bool = False, stats: bool = True) -> None:
-        self.resources, self.stats = resources, stats
+    """Ops are written with f32, for which `text` puts `element`."""
+
+    def __init__(self, resources: bool = False, stats: bool = True, element: str = "f32") -> None:
+        self.resources, self.stats, self.element = resources, stats, element
         self.arguments: list[str] = []
         self.lines: list[str] = []
         self.blobs: list[str] = []
-        self.batch = ""
+        self.sizes: dict[str, str] = {}
 
     def attributes(self, range_: Range | None, *others: str) -> str:
         if range_ and self.stats:
@@ -46,19 +66,23 @@ class Function:
         """`text` ends where the result's type goes."""
         return Value(self.emit(f"{text} {Value('', shape).type}"), shape)
 
-    def argument(self, shape: Shape, range_: Range | None) -> Value:
-        value = Value(f"%arg{len(self.arguments)}", shape)
+    def argument(self, shape: Shape, range_: Range | None, element: str = "f32") -> Value:
+        value = Value(f"%arg{len(self.arguments)}", shape, element)
         self.arguments.append(f"{value.name}: {value.type} {self.attributes(range_)}")
-        if None in shape and not self.batch:
-            zero = self.emit("arith.constant 0 : index")
-            self.batch = self.emit(f"tensor.dim {value.name}, {zero} : {value.type}")
+        for axis, size in enumerate(shape):
+            if isinstance(size, str) and size not in self.sizes:
+                index = self.emit(f"arith.constant {axis} : index")
+                self.sizes[size] = self.emit(f"tensor.dim {value.name}, {index} : {value.type}")
         return value
 
+    def list_sizes(self, shape: Shape) -> str:
+        return ", ".join(self.sizes.get(size, str(size)) for size in shape)
+
     def scalar(self, value: float) -> str:
-        return self.emit(f"arith.constant 0x{int(np.float32(value).view(np.uint32)):08X} : f32")
+        return self.emit(f"arith.constant 0x{int(_bits(np.array(value), self.element)):X} : f32")
 
     def constant(self, values: np.ndarray) -> Value:
-        data = values.astype("<f4").tobytes().hex()
+        data = _bits(values, self.element).tobytes().hex().upper()
         if not self.resources:
             return self.op(values.shape, f'arith.constant dense<"0x{data}"> :')
         key = f"blob{len(self.blobs)}"
@@ -66,7 +90,8 @@ class Function:
         return self.op(values.shape, f"arith.constant dense_resource<{key}> :")
 
     def empty(self, shape: Shape) -> Value:
-        return self.op(shape, f"tensor.empty({self.batch if None in shape else ''}) :")
+        sizes = ", ".join(self.sizes[size] for size in shape if isinstance(size, str))
+        return self.op(shape, f"tensor.empty({sizes}) :")
 
     def fill(self, shape: Shape, value: float) -> Value:
         scalar, empty = self.scalar(value), self.empty(shape)
@@ -86,32 +111,35 @@ class Function:
         range_: Range | None,
     ) -> Value:
         """Each input comes with the axes that it spans. `body` maps %a, %b, ... to %r."""
-        out, axes = self.empty(shape), range(len(shape))
+        spans = [span for _, span in ins] + [range(len(shape))]
+        maps = [", ".join(f"d{axis}" for axis in span) for span in spans]
+        return self.generic(maps, [value for value, _ in ins], self.empty(shape), body, range_)
 
-        def dims(indices: Sequence[int]) -> str:
-            return ", ".join(f"d{index}" for index in indices)
-
-        spans = [span for _, span in ins] + [axes]
-        maps = ", ".join(f"affine_map<({dims(axes)}) -> ({dims(span)})>" for span in spans)
-        iterators = ", ".join(['"parallel"'] * len(shape))
+    def generic(
+        self, maps: Sequence[str], ins: Sequence[Value], out: Value, body: str, range_: Range | None
+    ) -> Value:
+        """`maps` index `ins` and `out`, as in "n, w + k". Loops that `out` lacks are reductions."""
+        kinds = ['"parallel"' if loop in _loops(maps[-1:]) else '"reduction"' for loop in _loops(maps)]
         traits = self.attributes(
-            range_, f"indexing_maps = [{maps}]", f"iterator_types = [{iterators}]"
+            range_, f"indexing_maps = {affine_maps(maps)}", f"iterator_types = [{', '.join(kinds)}]"
         )
-        scalars = ", ".join(f"%{letter}: f32" for letter in "abcdef"[: len(spans)])
+        scalars = ", ".join(f"%{c}: {v.element}" for c, v in zip("abcdef", [*ins, out], strict=False))
+        operands = (f"ins({typed(ins)}) " if ins else "") + f"outs({typed([out])})"
         return self.op(
-            shape,
-            f"linalg.generic {traits} ins({typed([v for v, _ in ins])}) outs({typed([out])}) {{\n"
+            out.shape,
+            f"linalg.generic {traits} {operands} {{\n"
             f"  ^bb0({scalars}):\n    {body}\n    linalg.yield %r : f32\n  }} ->",
         )
 
     def pad(self, value: Value, low: Sequence[int], high: Sequence[int], fill: float) -> Value:
         if not any([*low, *high]):
             return value
-        shape = tuple(n and n + a + b for n, a, b in zip(value.shape, low, high, strict=True))
+        margins = zip(value.shape, low, high, strict=True)
+        shape = tuple(n + a + b if a or b else n for n, a, b in margins)
         indices = ", ".join(f"%i{axis}: index" for axis in range(len(shape)))
         region = f"{{ ^bb0({indices}): tensor.yield {self.scalar(fill)} : f32 }}"
-        margins = f"low{list(low)} high{list(high)}"
-        return self.op(shape, f"tensor.pad {value.name} {margins} {region} : {value.type} to")
+        sides = f"low{list(low)} high{list(high)}"
+        return self.op(shape, f"tensor.pad {value.name} {sides} {region} : {value.type} to")
 
     def broadcast(self, value: Value, shape: Shape, axes: Sequence[int]) -> Value:
         """`value` spans `axes` of the result."""
@@ -129,8 +157,7 @@ class Function:
             return self.op(
                 shape, f"tensor.collapse_shape {value.name} {groups} : {value.type} into"
             )
-        sizes = ", ".join(str(size or self.batch) for size in shape)
-        head = f"tensor.expand_shape {value.name} {groups} output_shape [{sizes}]"
+        head = f"tensor.expand_shape {value.name} {groups} output_shape [{self.list_sizes(shape)}]"
         return self.op(shape, f"{head} : {value.type} into")
 
     def text(self, results: Sequence[Value]) -> str:
@@ -139,4 +166,4 @@ class Function:
         lines += [f"  return {typed(results)}", "}"]
         if self.blobs:
             lines += ["{-# dialect_resources: {builtin: {", ",\n".join(self.blobs), "}} #-}"]
-        return "\n".join(lines) + "\n"
+        return "\n".join(lines).replace("f32", self.element) + "\n"

@@ -45,12 +45,14 @@ class Tensor:
 
 
 class Graph:
+    """`dynamic` frees the first axis of each tensor, and `length` every axis of that size."""
+
     def __init__(
-        self, seed: int = 0, resources: bool = False, stats: bool = True, dynamic: bool = False
+        self, seed: int = 0, resources: bool = False, stats: bool = True, dynamic: bool = False, length: int | None = None, element: str = "f32",
     ) -> None:
         self.random = np.random.default_rng(seed)
-        self.function = Function(resources, stats)
-        self.dynamic = dynamic
+        self.function = Function(resources, stats, element)
+        self.dynamic, self.length = dynamic, length
         self.inputs: list[np.ndarray] = []
         self.results: dict[str, Tensor] = {}
 
@@ -71,7 +73,7 @@ class Graph:
         self.inputs.append(np.asarray(values, np.float32))
         real = self.inputs[-1].astype(np.float64)
         range_ = range_ or range_of(real)
-        value = self.function.argument(self._shape(real), range_)
+        value = self.function.argument(self.shape(real), range_)
         return Tensor(value, real, Grid.of(*range_).snap_input(real), range_)
 
     def output(self, name: str, tensor: Tensor) -> None:
@@ -98,7 +100,7 @@ class Graph:
             return _in_nchw(lambda v: reference.conv(v, w, window) + offset, images, nhwc)
 
         real = compute(x.real, weights)
-        shape, source = self._shape(real), self._pad(x, window, 0, nhwc)
+        shape, source = self.shape(real), self._pad(x, window, 0, nhwc)
         if bias is None:
             out = f.fill(shape, 0)
         else:
@@ -185,7 +187,7 @@ class Graph:
         def compute(images: np.ndarray) -> np.ndarray:
             return _in_nchw(lambda v: reference.max_pool(v, window), images, nhwc)
 
-        return _moved(x, self._pool("max", x, window, -np.inf, compute(x.real), nhwc), compute)
+        return moved(x, self._pool("max", x, window, -np.inf, compute(x.real), nhwc), compute)
 
     def average_pool(
         self, x: Tensor, window: Window, count_padding: bool = True, nhwc: bool = False
@@ -208,17 +210,18 @@ class Graph:
     def pad(self, x: Tensor, low: Sequence[int], high: Sequence[int], fill: float = 0) -> Tensor:
         margins = list(zip(low, high, strict=True))
         value = self.function.pad(x.value, low, high, fill)
-        return _moved(x, value, lambda v: np.pad(v, margins, constant_values=fill))
+        return moved(x, value, lambda v: np.pad(v, margins, constant_values=fill))
 
     def transpose(self, x: Tensor, order: Sequence[int]) -> Tensor:
-        return _moved(x, self.function.transpose(x.value, order), lambda v: v.transpose(order))
+        return moved(x, self.function.transpose(x.value, order), lambda v: v.transpose(order))
 
     def reshape(self, x: Tensor, shape: Sequence[int], groups: list[list[int]]) -> Tensor:
-        value = self.function.reshape(x.value, self._shape(x.real.reshape(shape)), groups)
-        return _moved(x, value, lambda v: v.reshape(shape))
+        value = self.function.reshape(x.value, self.shape(x.real.reshape(shape)), groups)
+        return moved(x, value, lambda v: v.reshape(shape))
 
-    def _shape(self, values: np.ndarray) -> Shape:
-        return (None, *values.shape[1:]) if self.dynamic else values.shape
+    def shape(self, values: np.ndarray) -> Shape:
+        sizes = tuple("length" if size == self.length else size for size in values.shape)
+        return ("batch", *sizes[1:]) if self.dynamic else sizes
 
     def _pad(self, x: Tensor, window: Window, fill: float, nhwc: bool) -> Value:
         low, high = ((0, *v, 0) if nhwc else (0, 0, *v) for v in (window.low, window.high))
@@ -229,11 +232,11 @@ class Graph:
     ) -> Value:
         f, name = self.function, f"pooling_{'nhwc' if nhwc else 'nchw'}_{kind}"
         ins = [self._pad(x, window, fill, nhwc), f.empty(window.size)]
-        return f.named(name, ins, f.fill(self._shape(real), fill), range_of(real), *_steps(window))
+        return f.named(name, ins, f.fill(self.shape(real), fill), range_of(real), *_steps(window))
 
     def _product(self, lhs: Value, rhs: Value, real: np.ndarray, unrounded: np.ndarray) -> Tensor:
         f, name = self.function, "batch_matmul" if real.ndim == 3 else "matmul"
-        value = f.named(name, [lhs, rhs], f.fill(self._shape(real), 0), range_of(real))
+        value = f.named(name, [lhs, rhs], f.fill(self.shape(real), 0), range_of(real))
         return Tensor(value, real, unrounded, range_of(real))
 
     def _per_channel(
@@ -259,11 +262,11 @@ class Graph:
         unrounded: np.ndarray,
     ) -> Tensor:
         ins = [(tensor.value, range(real.ndim)) for tensor in tensors] + others
-        value = self.function.pointwise(self._shape(real), ins, body, range_of(real))
+        value = self.function.pointwise(self.shape(real), ins, body, range_of(real))
         return Tensor(value, real, unrounded, range_of(real), tensors[0].slack)
 
 
-def _moved(x: Tensor, value: Value, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:
+def moved(x: Tensor, value: Value, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:
     """An op that only picks values keeps its input's grid."""
     return replace(x, value=value, real=move(x.real), unrounded=move(x.unrounded))
 

@@ -17,17 +17,31 @@ PATHS = [
 ]
 
 
+def _validate_tosa(model: Path) -> None:
+    # Only the level "none" admits dynamic sizes.
+    level = "none" if "?x" in model.read_text() else "8k"
+    target = f"specification_version=1.0 profiles=pro_int,pro_fp level={level}"
+    checks = [f"--tosa-attach-target={target}", "--tosa-validate=strict-op-spec-alignment"]
+    tools.call("mlir-opt", model, *checks)
+
+
 def run_everywhere(
-    model: Path, inputs: Sequence[tools.Input], names: Sequence[str], options: str = "strict=true"
+    model: Path, inputs: Sequence[tools.Input], names: Sequence[str], options: str = "strict=true", tosa: bool = False, flags: Sequence[str] = (),
 ) -> list[np.ndarray]:
-    """Quantizes and runs `model`, whose results have `names`; returns what all paths gave."""
-    quantized = {target: tools.quantize(model, target, options) for target in dict(PATHS)}
+    """Quantizes and runs `model`, whose results have `names`; returns what all paths gave.
+
+    `tosa` adds that target, which differs from the others on norms unless `integer-norms` is set.
+    """
+    paths = [*PATHS, ("tosa", ())] if tosa else PATHS
+    quantized = {target: tools.quantize(model, target, options) for target in dict(paths)}
+    if tosa:
+        _validate_tosa(quantized["tosa"])
     first, *others = (
-        tools.run(quantized[target], inputs, len(names), flags) for target, flags in PATHS
+        tools.run(quantized[target], inputs, len(names), [*own, *flags]) for target, own in paths
     )
     faults = [
         f"{name}: {path} differs from {PATHS[0]} in {np.sum(actual != expected)} of {actual.size}"
-        for path, results in zip(PATHS[1:], others, strict=True)
+        for path, results in zip(paths[1:], others, strict=True)
         for name, actual, expected in zip(names, results, first, strict=True)
         if actual.shape != expected.shape or actual.tobytes() != expected.tobytes()
     ]

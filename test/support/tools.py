@@ -94,3 +94,8 @@ def expect_error(pattern: str, *command: Word) -> None:
         message = call(*command, output, status=1).stderr
         assert re.search(pattern, message), f"expected /{pattern}/ in:\n{message}"
         assert set(Path().iterdir()) == files and kept.read_text() == "before", command
+
+
+def read_signature(model: Path) -> str:
+    """The line that declares `forward`."""
+    return re.search(r".*func @forward\(.*", model.read_text())[0]
