@@ -40,12 +40,12 @@ def wall_and_peak(command: Command, scratch: Path) -> tuple[float, int]:
     return float(seconds), int(kibibytes) * 1024
 
 
-def bench_preparation(minmax: MinMax, export: Export, scratch: Path) -> None:
+def bench_preparation(minmax: MinMax, export: Export, setup: peer.Setup, scratch: Path) -> None:
     """Also leaves in `scratch` the models that the other benchmarks use."""
     samples = export.inputs("calibration")
     prepared = scratch / "prepared.onnx"
     peer.preprocess(export.onnx, prepared)
-    peer.quantize(prepared, samples, peer.FAST, scratch / "fast.onnx")
+    peer.quantize(prepared, samples, peer.FAST, setup, scratch / "fast.onnx")
 
     ours = "minmax calibrate + quantize"
     timings: Timings = {}
@@ -53,7 +53,7 @@ def bench_preparation(minmax: MinMax, export: Export, scratch: Path) -> None:
         minmax.calibrate(export.mlir, samples, scratch / "calibrated.mlir")
         minmax.quantize(scratch / "calibrated.mlir", "target=quant", scratch / "quant.mlir")
     with timed(timings, "ONNX Runtime quantize_static"):
-        peer.quantize(prepared, samples, peer.EXACT, scratch / "exact.onnx")
+        peer.quantize(prepared, samples, peer.EXACT, setup, scratch / "exact.onnx")
 
     rows = [
         (step, f"{wall:.2f}", f"{cpu:.2f}", f"{wall / timings[ours][0]:.2f}")
@@ -113,14 +113,15 @@ def bench_latency(minmax: MinMax, export: Export, scratch: Path) -> None:
 
 
 def main() -> None:
-    args = harness.argument_parser(__doc__).parse_args()
+    args = harness.argument_parser(__doc__, ["resnet18"]).parse_args()
     minmax = MinMax(args.bin.resolve())
     for model in args.models:
         export = harness.cached_export(model, args.work)
         scratch = export.folder / "bench"
         scratch.mkdir(exist_ok=True)
-        print(f"{model}\n", flush=True)
-        bench_preparation(minmax, export, scratch)
+        print(f"{model.name}\n", flush=True)
+        setup = peer.Setup.MATMUL_OPERANDS if model.transformer else peer.Setup.DEFAULT_OPS
+        bench_preparation(minmax, export, setup, scratch)
         bench_pass(minmax, export, scratch)
         bench_latency(minmax, export, scratch)
 

@@ -1,21 +1,26 @@
-"""Checks that real models come out integer, accurate, and the same on both paths."""
+"""Checks that real models come out integer, accurate, and the same on every target."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import float_scan
 import harness
+import multiply_adds
 import peer
+from catalog import MODELS, Model
 from layout import Array, Export
-from product import MinMax
+from product import CommandFailed, MinMax
+from tasks import sqnr_db
 
-SQNR_MARGIN_DB = 0.5
-# The portable path takes seconds a sample.
-PORTABLE_SAMPLES = 4
+INTEGER_SHARE = 0.99
+# The least by which our SQNR must exceed the peer's.
+LEAD_DB = -0.5
+TRANSFORMER_LEAD_DB = 3.0
 
 
 @dataclass(frozen=True)
@@ -27,88 +32,116 @@ class Row:
     passed: bool | None
 
 
-def sqnr_db(reference: Array, output: Array) -> float:
-    signal = reference.astype(np.float64)
-    return float(20 * np.log10(np.linalg.norm(signal) / np.linalg.norm(signal - output)))
-
-
-def top1_agreement(reference: Array, output: Array) -> float:
-    return float(np.mean(reference.argmax(-1) == output.argmax(-1)))
-
-
 def check_integer(original: Path, quantized: Path) -> Iterator[Row]:
     before, after = float_scan.read_operations(original), float_scan.read_operations(quantized)
-    for what, measure in [
-        ("float convolutions and matmuls", float_scan.float_contractions),
-        ("bytes of float weights", float_scan.float_weight_bytes),
-    ]:
-        had, left = measure(before), measure(after)
-        # A scan that finds nothing in the float model is blind, and proves nothing.
-        yield Row(what, f"{left:,}", f"{had:,} before", had > 0 and left == 0)
+    had, has = multiply_adds.count(before), multiply_adds.count(after)
+    # Work that the count no longer finds is not taken to be integer.
+    total = max(had.total, has.total)
+    # A scan that finds nothing in the float model is blind, and proves nothing.
+    yield Row(
+        "integer multiply-adds",
+        f"{has.integer / max(total, 1):.2%}",
+        f"of {total:,}",
+        had.total > 0 and has.integer >= INTEGER_SHARE * total,
+    )
+    weights, left = map(float_scan.float_weight_bytes, (before, after))
+    yield Row(
+        "bytes of float weights", f"{left:,}", f"{weights:,} before", weights > 0 and left == 0
+    )
 
 
-def check_accuracy(export: Export, ours: Array, scratch: Path) -> Iterator[Row]:
+def check_accuracy(model: Model, export: Export, ours: Array) -> Iterator[Row]:
     reference = np.load(export.reference)
     if ours.shape != reference.shape:
         yield Row("output shape", str(ours.shape), f"{reference.shape} PyTorch", False)
         return
 
-    prepared, exact = scratch / "prepared.onnx", scratch / "exact.onnx"
-    peer.preprocess(export.onnx, prepared)
-    peer.quantize(prepared, export.inputs("calibration"), peer.EXACT, exact)
-    theirs = peer.Session(exact).run(export.inputs("evaluation"))
+    setups = list(peer.Setup) if model.transformer else [peer.Setup.DEFAULT_OPS]
+    theirs = peer.exact_outputs(export, setups)
+    our_db = sqnr_db(reference, ours)
+    their_db = {setup: sqnr_db(reference, outputs) for setup, outputs in theirs.items()}
+    best = max(setups, key=lambda setup: their_db[setup])
+    lead = TRANSFORMER_LEAD_DB if model.transformer else LEAD_DB
+    for setup in setups:
+        yield Row(
+            f"SQNR against float, {len(reference)} samples",
+            f"{our_db:.2f} dB",
+            f"{their_db[setup]:.2f} dB ONNX Runtime, {setup.value}",
+            our_db >= their_db[setup] + lead if setup is best else None,
+        )
 
-    our_db, their_db = sqnr_db(reference, ours), sqnr_db(reference, theirs)
-    yield Row(
-        f"SQNR against float, {len(reference)} samples",
-        f"{our_db:.2f} dB",
-        f"{their_db:.2f} dB ONNX Runtime u8 x u8",
-        our_db >= their_db - SQNR_MARGIN_DB,
-    )
-    yield Row(
-        "top-1 agreement with float",
-        f"{top1_agreement(reference, ours):.1%}",
-        f"{top1_agreement(reference, theirs):.1%} ONNX Runtime u8 x u8",
-        None,
-    )
+    score = partial(model.task.score, export)
+    against = f"{score(theirs[best])} ONNX Runtime, {score(reference)} float"
+    yield Row(model.task.name, score(ours), against, None)
 
 
-def check_paths_agree(tuned: Array, portable: Array) -> Row:
+def compare(what: str, expected: Array, compute: Callable[[], Array]) -> Row:
+    try:
+        actual = compute()
+    except CommandFailed as failure:
+        print(failure, file=sys.stderr)
+        return Row(what, "no result", "", False)
+    if actual.shape != expected.shape:
+        return Row(what, f"shape {actual.shape}", str(expected.shape), False)
     return Row(
-        f"tuned against portable, {len(portable)} samples",
-        f"{np.count_nonzero(tuned != portable):,} differ",
-        f"of {portable.size:,} values",
-        tuned.tobytes() == portable.tobytes(),
+        what,
+        f"{np.count_nonzero(actual != expected):,} differ",
+        f"of {expected.size:,} values",
+        actual.tobytes() == expected.tobytes(),
     )
 
 
-def check_model(minmax: MinMax, export: Export, scratch: Path) -> Iterator[Row]:
-    calibrated, quant, linalg = (scratch / f"{n}.mlir" for n in ("calibrated", "quant", "linalg"))
+def check_model(minmax: MinMax, model: Model, export: Export, scratch: Path) -> Iterator[Row]:
+    calibrated = scratch / "calibrated.mlirbc"
     minmax.calibrate(export.mlir, export.inputs("calibration"), calibrated)
-    minmax.quantize(calibrated, "target=quant strict=true", quant)
-    minmax.quantize(calibrated, "strict=true", linalg)
-    yield from check_integer(export.mlir, linalg)
 
-    tuned = minmax.run(quant, export.inputs("evaluation"), scratch / "tuned.npy")
-    yield from check_accuracy(export, tuned, scratch)
+    def outputs(options: str, file: str, inputs: list[Path]) -> Array:
+        quantized = scratch / file
+        minmax.quantize(calibrated, f"{options} strict=true", quantized)
+        return minmax.run(quantized, inputs, quantized.with_suffix(".npy"))
 
-    few = harness.first_samples(export, PORTABLE_SAMPLES, scratch)
-    portable = minmax.run(linalg, few, scratch / "portable.npy")
-    yield check_paths_agree(tuned[:PORTABLE_SAMPLES], portable)
+    tuned = outputs("target=quant", "quant.mlirbc", export.inputs("evaluation"))
+    yield from check_accuracy(model, export, tuned)
+
+    # The portable path takes many seconds for each sample of a transformer.
+    count = 1 if model.transformer else 2
+    few = harness.first_samples(export, count, scratch)
+    expected = tuned[:count]
+    portable = outputs("target=linalg", "linalg.mlir", few)
+    yield from check_integer(export.mlir, scratch / "linalg.mlir")
+    yield compare("target=linalg against quant", expected, lambda: portable)
+    cpu = partial(outputs, "target=cpu", "cpu.mlirbc", few)
+    yield compare("target=cpu against quant", expected, cpu)
+
+    what = "target=tosa against quant"
+    if model.transformer:
+        # TOSA always takes the integer forms of softmax and the norms.
+        what += " with integer-norms"
+        expected = outputs("target=quant integer-norms=true", "integer-norms.mlirbc", few)
+    yield compare(what, expected, partial(outputs, "target=tosa", "tosa.mlirbc", few))
 
 
-def main() -> int:
-    args = harness.argument_parser(__doc__).parse_args()
-    verdicts = {True: "ok", False: "FAILED", None: ""}
-    failed = False
-    for model in args.models:
-        export = harness.cached_export(model, args.work)
+def rows_of(minmax: MinMax, model: Model, work: Path) -> Iterator[Row]:
+    """A command that fails ends this model's checks, but not the other models'."""
+    try:
+        export = harness.cached_export(model, work)
         # The files stay, so that a command that failed can be run again by hand.
         scratch = export.folder / "check"
         scratch.mkdir(exist_ok=True)
-        rows = list(check_model(MinMax(args.bin.resolve()), export, scratch))
+        yield from check_model(minmax, model, export, scratch)
+    except CommandFailed as failure:
+        print(failure, file=sys.stderr)
+        yield Row("the remaining checks", "not run", "", False)
+
+
+def main() -> int:
+    args = harness.argument_parser(__doc__, list(MODELS)).parse_args()
+    verdicts = {True: "ok", False: "FAILED", None: ""}
+    failed = False
+    for model in args.models:
+        rows = list(rows_of(MinMax(args.bin.resolve()), model, args.work))
         cells = [(row.what, row.ours, row.against, verdicts[row.passed]) for row in rows]
-        harness.print_table([(model, "minmax", "against", "result"), *cells])
+        harness.print_table([(model.name, "minmax", "against", "result"), *cells])
         failed |= any(row.passed is False for row in rows)
     return int(failed)
 

@@ -2,7 +2,9 @@
 
 import argparse
 import random
+import shutil
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import torch
@@ -10,7 +12,7 @@ import torch
 import frontend
 import pretrained
 import samples
-from layout import Export
+from layout import Export, Form
 
 SAMPLES = 128
 # A causal LM gives a vocabulary of logits per token: 26 MB a sample for GPT-2.
@@ -27,6 +29,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="timm/NAME, or a Hugging Face model's name or folder")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--form",
+        choices=get_args(Form),
+        default="linalg",
+        help="onnx gives linalg too, but imported from the ONNX file (default: %(default)s)",
+    )
     parser.add_argument("--dynamic-batch", action="store_true", help="default: a batch of one")
     parser.add_argument(
         "--calibration-samples", type=positive, default=SAMPLES, help="default: %(default)s"
@@ -76,14 +84,18 @@ def main() -> None:
     # An earlier export here may have had more arguments.
     for stale in [export.reference, *export.inputs("calibration"), *export.inputs("evaluation")]:
         stale.unlink(missing_ok=True)
+    shutil.rmtree(export.peer, ignore_errors=True)
     for argument in range(len(inputs)):
         np.save(export.input("calibration", argument), calibration[argument].numpy())
         np.save(export.input("evaluation", argument), evaluation[argument].numpy())
 
     batches = list(zip(*(argument.split(1) for argument in evaluation), strict=True))
     program = frontend.trace(model.module, batches[0], dynamic_batch=args.dynamic_batch)
-    frontend.write_mlir(program, export.mlir)
     torch.onnx.export(program, f=export.onnx, external_data=False, verbose=False)
+    if args.form == "onnx":
+        frontend.import_onnx(export.onnx, export.mlir)
+    else:
+        frontend.write_mlir(program, export.mlir, tosa=args.form == "tosa")
     with torch.no_grad():
         outputs = torch.cat([model.module(*batch) for batch in batches])
     np.save(export.reference, outputs.numpy())

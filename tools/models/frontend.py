@@ -1,10 +1,13 @@
-"""Turns a PyTorch module into linalg on tensors, through torch-mlir."""
+"""Turns a PyTorch module or an ONNX file into MLIR on tensors, through torch-mlir."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import onnx
 import torch
-from torch_mlir import fx
+from torch_mlir import compiler_utils, fx, ir
+from torch_mlir.dialects import torch as torch_dialect
+from torch_mlir.extras import onnx_importer
 
 
 def trace(
@@ -24,7 +27,24 @@ def trace(
     return torch.export.export(module, pair, dynamic_shapes=[{0: batch} for _ in pair])
 
 
-def write_mlir(program: torch.export.ExportedProgram, path: Path) -> None:
+def write_mlir(program: torch.export.ExportedProgram, path: Path, *, tosa: bool = False) -> None:
     """Writes the program as the function `forward`, weights included."""
-    module = fx.export_and_import(program, output_type="linalg-on-tensors", func_name="forward")
+    output_type = "tosa" if tosa else "linalg-on-tensors"
+    module = fx.export_and_import(program, output_type=output_type, func_name="forward")
+    path.write_text(module.operation.get_asm())
+
+
+def import_onnx(source: Path, path: Path) -> None:
+    """Writes the ONNX model as linalg on tensors, weights included."""
+    context = ir.Context()
+    torch_dialect.register_dialect(context)
+    info = onnx_importer.ModelInfo(onnx.shape_inference.infer_shapes(onnx.load(source)))
+    module = info.create_module(context=context)
+    onnx_importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
+    compiler_utils.run_pipeline_with_repro_report(
+        module,
+        "builtin.module(torch-onnx-to-torch-backend-pipeline,"
+        "torch-backend-to-linalg-on-tensors-backend-pipeline)",
+        "Lowering ONNX to linalg",
+    )
     path.write_text(module.operation.get_asm())

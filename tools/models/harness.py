@@ -1,36 +1,49 @@
 """What the checks and the benchmark share: their arguments, the export cache and the table."""
 
 import argparse
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from catalog import MODELS, Model
 from layout import Export
+from product import execute
 
 
-def argument_parser(description: str) -> argparse.ArgumentParser:
+def known_model(name: str) -> Model:
+    if name not in MODELS:
+        raise argparse.ArgumentTypeError(f"expected one of {', '.join(MODELS)}, got {name}")
+    return MODELS[name]
+
+
+def argument_parser(description: str, default: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--bin", type=Path, required=True, help="holds minmax and minmax-opt")
     parser.add_argument("--work", type=Path, required=True, help="keeps exports between runs")
     parser.add_argument(
         "models",
         nargs="*",
-        default=["timm/resnet18.a1_in1k"],
+        type=known_model,
+        default=[MODELS[name] for name in default],
         metavar="MODEL",
-        help="names as export.py takes them (default: %(default)s)",
+        help=f"any of {', '.join(MODELS)} (default: {', '.join(default)})",
     )
     return parser
 
 
-def cached_export(model: str, work: Path) -> Export:
-    export = Export(work / model.replace("/", "--"))
+def cached_export(model: Model, work: Path) -> Export:
+    export = Export(work / model.name)
     if not export.reference.exists():
         # In a process of its own, so that PyTorch's threads and memory go when it is done.
         script = Path(__file__).with_name("export.py")
-        subprocess.run([sys.executable, script, model, "-o", export.folder], check=True)
+        flags = [
+            f"--form={model.form}",
+            f"--calibration-samples={model.calibration_samples}",
+            f"--evaluation-samples={model.evaluation_samples}",
+        ]
+        execute([sys.executable, script, model.source, *flags, "-o", export.folder])
     return export
 
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Split = Literal["calibration", "evaluation"]
+# How a model reaches MLIR: as linalg, as TOSA, or as linalg by way of ONNX.
+Form = Literal["linalg", "tosa", "onnx"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Export:
     def reference(self) -> Path:
         """PyTorch's outputs on the evaluation samples. Written last, so it marks a whole export."""
         return self.folder / "reference.npy"
+
+    @property
+    def peer(self) -> Path:
+        """The folder that keeps the peer's outputs on the evaluation samples."""
+        return self.folder / "peer"
 
     def input(self, split: Split, argument: int) -> Path:
         return self.folder / f"{split}-{argument}.npy"

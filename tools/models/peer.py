@@ -1,6 +1,8 @@
 """ONNX Runtime, the peer that our accuracy and speed are judged against."""
 
+import enum
 import statistics
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +12,7 @@ import onnx
 import onnxruntime
 from onnxruntime import quantization
 
-from layout import Array
+from layout import Array, Export
 
 # Beside u8 activations, unsigned weights select kernels that widen first.
 # Signed ones select `vpmaddubsw`, which is faster but can saturate on a CPU without VNNI.
@@ -18,6 +20,13 @@ EXACT = quantization.QuantType.QUInt8
 FAST = quantization.QuantType.QInt8
 
 Feed = dict[str, Array]
+
+
+class Setup(enum.Enum):
+    DEFAULT_OPS = "default ops"
+    # Quantizing every op ruins a transformer. The peer does far better when it quantizes
+    # only the operands of the products, and leaves their results in float.
+    MATMUL_OPERANDS = "matmul operands only"
 
 
 def feeds(names: Sequence[str], inputs: Sequence[Path]) -> Iterator[Feed]:
@@ -40,21 +49,22 @@ def preprocess(model: Path, output: Path) -> None:
 
 
 def quantize(
-    model: Path, calibration: Sequence[Path], weight_type: quantization.QuantType, output: Path
+    model: Path,
+    calibration: Sequence[Path],
+    weight_type: quantization.QuantType,
+    setup: Setup,
+    output: Path,
 ) -> None:
     """Static MinMax, with u8 activations per tensor and weights per channel."""
-    graph = onnx.load(model).graph
-    # Quantizing every op ruins a transformer. The peer does far better (15 dB on MiniLM, not 0)
-    # when it quantizes only the operands of the products, and leaves their results in float.
-    has_attention = any(node.op_type == "Softmax" for node in graph.node)
-    products = ["Conv", "Gemm", "MatMul"]
-    float_results = ["Gemm", "MatMul"] if has_attention else []
+    names = [argument.name for argument in onnx.load(model).graph.input]
+    operands_only = setup is Setup.MATMUL_OPERANDS
+    float_results = ["Gemm", "MatMul"] if operands_only else []
     quantization.quantize_static(
         model,
         output,
-        Reader(feeds([argument.name for argument in graph.input], calibration)),
+        Reader(feeds(names, calibration)),
         quant_format=quantization.QuantFormat.QDQ,
-        op_types_to_quantize=products if has_attention else None,
+        op_types_to_quantize=["Conv", "Gemm", "MatMul"] if operands_only else None,
         per_channel=True,
         activation_type=quantization.QuantType.QUInt8,
         weight_type=weight_type,
@@ -87,3 +97,23 @@ class Session:
             self.session.run(None, feed)
             times.append(time.perf_counter() - start)
         return 1000 * statistics.median(times)
+
+
+def exact_outputs(export: Export, setups: Sequence[Setup]) -> dict[Setup, Array]:
+    """The u8 x u8 models' outputs on the evaluation samples, computed once for each export."""
+    export.peer.mkdir(exist_ok=True)
+    paths = {
+        setup: export.peer / f"{setup.name.lower()}-{onnxruntime.__version__}.npy"
+        for setup in setups
+    }
+    with tempfile.TemporaryDirectory(dir=export.peer) as folder:
+        prepared, exact, outputs = (Path(folder, n) for n in ("in.onnx", "out.onnx", "out.npy"))
+        for setup, path in paths.items():
+            if path.exists():
+                continue
+            if not prepared.exists():
+                preprocess(export.onnx, prepared)
+            quantize(prepared, export.inputs("calibration"), EXACT, setup, exact)
+            np.save(outputs, Session(exact).run(export.inputs("evaluation")))
+            outputs.rename(path)
+    return {setup: np.load(path, mmap_mode="r") for setup, path in paths.items()}

@@ -13,11 +13,17 @@ from layout import Array
 Command = list[str | Path]
 
 
+class CommandFailed(SystemExit):
+    """Ends the program with its message, unless a caller can go on."""
+
+
 def execute(command: Command) -> str:
     """Returns the command's stdout. Its diagnostics go straight to the user."""
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
-        raise SystemExit(f"error: status {result.returncode} from {shlex.join(map(str, command))}")
+        raise CommandFailed(
+            f"error: status {result.returncode} from {shlex.join(map(str, command))}"
+        )
     return result.stdout
 
 
@@ -34,7 +40,8 @@ class MinMax:
 
     def quantize_command(self, model: Path, options: str, output: Path) -> Command:
         flag = f"--quantize-minmax={options}" if options else "--quantize-minmax"
-        return [self.bin / "minmax-opt", flag, model, "-o", output]
+        bytecode = ["--emit-bytecode"] if output.suffix == ".mlirbc" else []
+        return [self.bin / "minmax-opt", flag, model, *bytecode, "-o", output]
 
     def quantize(self, model: Path, options: str, output: Path) -> None:
         execute(self.quantize_command(model, options, output))

@@ -1,0 +1,58 @@
+"""The models that the checks cover, and how each is exported and scored."""
+
+from dataclasses import dataclass
+
+import tasks
+from layout import Form
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    # As export.py takes it.
+    source: str
+    task: tasks.Task = tasks.TOP1_AGREEMENT
+    form: Form = "linalg"
+    transformer: bool = False
+    calibration_samples: int = 128
+    evaluation_samples: int = 128
+
+
+MODELS = {
+    model.name: model
+    for model in [
+        Model("resnet18", "timm/resnet18.a1_in1k"),
+        Model("resnet18-tosa", "timm/resnet18.a1_in1k", form="tosa"),
+        Model("resnet50", "timm/resnet50.a1_in1k"),
+        Model("mobilenetv2", "timm/mobilenetv2_100.ra_in1k"),
+        Model("mobilenetv3-onnx", "timm/mobilenetv3_small_100.lamb_in1k", form="onnx"),
+        Model(
+            "minilm",
+            "sentence-transformers/all-MiniLM-L6-v2",
+            tasks.POOLED_COSINE,
+            transformer=True,
+        ),
+        Model(
+            "distilbert-sst2",
+            "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+            transformer=True,
+            calibration_samples=32,
+            evaluation_samples=64,
+        ),
+        Model(
+            "distilgpt2",
+            "distilbert/distilgpt2",
+            tasks.PERPLEXITY,
+            transformer=True,
+            calibration_samples=32,
+            evaluation_samples=8,
+        ),
+        Model(
+            "vit-base",
+            "google/vit-base-patch16-224",
+            transformer=True,
+            calibration_samples=16,
+            evaluation_samples=16,
+        ),
+    ]
+}
