@@ -32,10 +32,11 @@ def PinStatsPass : MinMax_Pass<"pin-stats"> {
 }
 
 def PreparePass : MinMax_Pass<"prepare", ["::mlir::linalg::LinalgDialect"]> {
-  let summary = "Inline small helpers, and compute in f32 throughout";
+  let summary = "Inline private helpers, and compute in f32 throughout";
   let description = [{
-    Inlines private functions that hold no matmul or convolution, as JAX emits
-    for `relu`, so that they can fuse with their callers.
+    Inlines private functions that are called more than once, take a constant, or
+    hold no matmul or convolution, as JAX emits for `relu`. Each call then has its
+    own weights, input and result ranges, and can fuse with its neighbours.
 
     Moves `f16` and `bf16` arithmetic to `f32`, with casts where other ops and
     the signature need the old type. So too for `f64` arithmetic on values that
@@ -77,6 +78,10 @@ def SplitOutliersPass : MinMax_Pass<"split-outliers"> {
 
     It needs the `channel_magnitudes` that `minmax calibrate` records.
   }];
+  let options = [
+    Option<"integerNorms", "integer-norms", "bool", "false",
+           "Split only where a norm can do the division, with no float op">,
+  ];
 }
 
 def AssignTypesPass : MinMax_Pass<"assign-types"> {

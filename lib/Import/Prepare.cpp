@@ -18,29 +18,39 @@ namespace mlir::minmax {
 // Helper functions
 //===----------------------------------------------------------------------===//
 
-/// A small private function that calls nothing and multiplies no matrices.
-static bool isHelper(func::FuncOp function) {
-  constexpr size_t kMaxOps = 256;
-  if (!function || !function.isPrivate() || !function.getBody().hasOneBlock() ||
-      !llvm::hasNItemsOrLess(function.front(), kMaxOps) ||
-      !isa<func::ReturnOp>(function.front().back()))
+/// Inside a call, a constant weight would be just an argument, and one set of
+/// ranges would have to serve all callers. A layer that is called once with its
+/// own weights loses nothing, and stays a function.
+static bool shouldInline(func::CallOp call, func::FuncOp callee,
+                         bool isOnlyCall) {
+  constexpr size_t kMaxOps = 4096;
+  if (!callee || !callee.isPrivate() || callee->isAncestor(call) ||
+      !callee.getBody().hasOneBlock() ||
+      !llvm::hasNItemsOrLess(callee.front(), kMaxOps) ||
+      !isa<func::ReturnOp>(callee.front().back()))
     return false;
-  return llvm::none_of(function.front(), [](Operation &op) {
+  bool isLight = llvm::none_of(callee.front(), [](Operation &op) {
     if (auto structured = dyn_cast<linalg::LinalgOp>(op))
       return sumsFloatProducts(structured);
     return isa<CallOpInterface, RegionBranchOpInterface>(op);
   });
+  return isLight || !isOnlyCall || llvm::any_of(call.getOperands(), isConstant);
 }
 
 static void inlineHelpers(ModuleOp module) {
   SymbolTable symbols(module);
   SetVector<func::FuncOp> inlined;
-  // Callees tend to follow their callers, and may become helpers themselves.
+  // Callees tend to follow their callers, so this inlines the innermost first.
   SmallVector<func::CallOp> calls;
-  module.walk([&](func::CallOp call) { calls.push_back(call); });
+  llvm::StringMap<int> callCounts;
+  module.walk([&](func::CallOp call) {
+    calls.push_back(call);
+    ++callCounts[call.getCallee()];
+  });
   for (func::CallOp call : llvm::reverse(calls)) {
     auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-    if (call->getParentOfType<ModuleOp>() != module || !isHelper(callee))
+    if (call->getParentOfType<ModuleOp>() != module ||
+        !shouldInline(call, callee, callCounts[call.getCallee()] == 1))
       continue;
     OpBuilder b(call);
     IRMapping mapping;

@@ -20,6 +20,11 @@ struct MarkEntries : impl::MarkEntriesPassBase<MarkEntries> {
                         b.getUnitAttr());
       function->setAttr(kSignatureAttrName,
                         TypeAttr::get(function.getFunctionType()));
+      // Lowering drops these, and with them the grids of a quantized signature.
+      if (ArrayAttr arguments = function.getArgAttrsAttr())
+        function->setAttr("tensor_argument_attrs", arguments);
+      if (ArrayAttr results = function.getResAttrsAttr())
+        function->setAttr("tensor_result_attrs", results);
       // Bufferization would otherwise write results over the caller's inputs.
       for (BlockArgument argument : function.getArguments())
         if (isa<TensorType>(argument.getType()))

@@ -87,9 +87,8 @@ void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   buildRaisePipeline(pm);
   bool integerNorms =
       options.integerNorms || options.target == QuantizeTarget::Tosa;
-  // It divides in float, which a device that needs integer norms cannot do.
-  if (options.splitOutliers && !integerNorms)
-    pm.addPass(createSplitOutliersPass());
+  if (options.splitOutliers)
+    pm.addPass(createSplitOutliersPass({integerNorms}));
   pm.addPass(createAssignTypesPass(
       {options.strict, integerNorms, options.quantizedIo}));
   if (options.target == QuantizeTarget::Cpu)

@@ -33,7 +33,41 @@ struct SplitInput {
 };
 } // namespace
 
-static SplitInput splitInput(Value input, PinOp pin) {
+/// `input` with each channel multiplied by its share, before any rounding.
+static Value divideChannels(ImplicitLocOpBuilder &b, Value input,
+                            std::vector<float> shares, bool integerNorms) {
+  Operation *producer = input.getDefiningOp();
+  HostTensor factor{Shape(shapeOf(input).size(), 1), shares};
+  factor.shape.back() = static_cast<int64_t>(shares.size());
+  if (!integerNorms) {
+    Value divided = createAffine(b, input, factor,
+                                 HostTensor::splat(0, factor.shape.size()));
+    divided.getDefiningOp()->setAttr(kKeepFloatAttrName, b.getUnitAttr());
+    return divided;
+  }
+  // Without floats only a norm can do it, in a copy with other constants.
+  if (shapeOf(input).back() != factor.shape.back())
+    return {};
+  SmallVector<Value> operands(producer->getOperands());
+  if (isa<NormOp>(producer) && isConstant(operands[1]) &&
+      isConstant(operands[2])) {
+    for (Value &constant : llvm::drop_begin(operands))
+      constant = createConstant(b, evaluate(constant) * factor);
+  } else if (isa<PinOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+                 producer)) {
+    operands[0] =
+        divideChannels(b, operands[0], std::move(shares), integerNorms);
+    if (!operands[0] || isa<PinOp>(producer))
+      return operands[0];
+  } else {
+    return {};
+  }
+  Operation *copy = b.clone(*producer);
+  copy->setOperands(operands);
+  return copy->getResult(0);
+}
+
+static SplitInput splitInput(Value input, PinOp pin, bool integerNorms) {
   ArrayRef<float> magnitudes =
       pin.getChannelMagnitudes().value_or(ArrayRef<float>());
   int64_t channels = shapeOf(input).back();
@@ -47,19 +81,17 @@ static SplitInput splitInput(Value input, PinOp pin) {
     return {};
 
   SplitInput result;
-  size_t rank = shapeOf(input).size();
-  HostTensor shares{Shape(rank, 1), {}};
-  shares.shape.back() = channels;
+  std::vector<float> shares;
   for (auto [channel, copies] : llvm::enumerate(split.copies)) {
-    shares.values.push_back(1.0f / static_cast<float>(copies));
+    shares.push_back(1.0f / static_cast<float>(copies));
     result.extra.insert(result.extra.end(), copies - 1,
                         static_cast<int32_t>(channel));
   }
   ImplicitLocOpBuilder b(input.getLoc(), input.getContext());
   b.setInsertionPointAfterValue(input);
-  Value divided = createAffine(b, input, shares, HostTensor::splat(0, rank));
-  // Rounding before the division would defeat its purpose.
-  divided.getDefiningOp()->setAttr(kKeepFloatAttrName, b.getUnitAttr());
+  Value divided = divideChannels(b, input, std::move(shares), integerNorms);
+  if (!divided)
+    return {};
   result.value =
       appendChannels(b, divided, createConstant(b, budget, result.extra));
   pinValue(divided, after);
@@ -68,13 +100,15 @@ static SplitInput splitInput(Value input, PinOp pin) {
 
 namespace {
 struct SplitOutliers : impl::SplitOutliersPassBase<SplitOutliers> {
+  using Base::Base;
+
   void runOnOperation() override {
     // Queries, keys and values share one input.
     DenseMap<Value, SplitInput> inputs;
     for (auto [layer, pin] : findOutlierCandidates(getOperation())) {
       auto [entry, isNew] = inputs.try_emplace(layer.getInput());
       if (isNew)
-        entry->second = splitInput(layer.getInput(), pin);
+        entry->second = splitInput(layer.getInput(), pin, integerNorms);
       const auto &[input, extra] = entry->second;
       if (!input || !isConstant(layer.getWeight()))
         continue;

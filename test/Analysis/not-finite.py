@@ -19,5 +19,7 @@ inputs = tools.save_inputs(model, [np.float32([np.nan, np.nan])])
 pattern = "negate.mlir:1:19: error: argument 0 is NaN in every sample"
 tools.expect_error(pattern, "minmax", "calibrate", model, *inputs, "-o")
 
-# An infinite range cannot set a scale, so the tensor gets no stats.
-assert tools.read_stats(tools.calibrate(model, [np.float32([1, np.inf])])) == []
+# Infinity is recorded as the greatest f32, so that a mask keeps its other end.
+most = float(np.finfo(np.float32).max)
+stats = tools.read_stats(tools.calibrate(model, [np.float32([1, np.inf])]))
+assert stats == [(1, most), (-most, -1)], stats

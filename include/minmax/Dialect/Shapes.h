@@ -53,8 +53,8 @@ void setWindow(Operation *op, ArrayRef<WindowAxis> window);
 
 /// Whether a pool reduces the whole of its last axis, and nothing else.
 bool reducesRows(Operation *pool);
-/// A float sum of a row is taken in this many interleaved parts, on all
-/// targets.
+/// A float sum of a row is taken in this many interleaved parts, in kernels and
+/// in linalg alike.
 inline constexpr int64_t kRowSumParts = 8;
 
 int64_t getGroupCount(ConvOp conv);

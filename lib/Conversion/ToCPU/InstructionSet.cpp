@@ -31,6 +31,12 @@ static Expr emitMultiplyAdd(Expr sums, Expr lhs, Expr rhs) {
   return sums + lhs * rhs;
 }
 
+InstructionSet InstructionSet::withSeparateRounding() const {
+  InstructionSet copy = *this;
+  copy.floatDot = {1, 1, emitMultiplyAdd};
+  return copy;
+}
+
 ArrayRef<InstructionSet> getInstructionSets() {
   static constexpr InstructionSet kSets[] = {
       {"avx2", "avx2,fma", 8, 16, true, {2, 1, emitPmaddwd}, {1, 0, emitFma}},

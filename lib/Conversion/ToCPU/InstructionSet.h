@@ -29,6 +29,9 @@ struct InstructionSet {
   DotStep integerDot;
   DotStep floatDot;
 
+  /// The same, but rounding each float product, as plain loops do.
+  InstructionSet withSeparateRounding() const;
+
   const DotStep &getDot(Type sum) const {
     return isa<FloatType>(sum) ? floatDot : integerDot;
   }

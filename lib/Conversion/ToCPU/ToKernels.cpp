@@ -62,6 +62,17 @@ struct ToKernels : impl::ToKernelsPassBase<ToKernels> {
     if (set->hasFma)
       selectFmaRescales(module);
 
+    // A float layer that rounded otherwise could change the integers after it.
+    bool isQuantized = module
+                           .walk([](Operation *op) {
+                             return llvm::isa<QuantizeOp, DequantizeOp,
+                                              RescaleOp, FmaRescaleOp>(op)
+                                        ? WalkResult::interrupt()
+                                        : WalkResult::advance();
+                           })
+                           .wasInterrupted();
+    InstructionSet chosen = isQuantized ? set->withSeparateRounding() : *set;
+
     SmallVector<FusedGroup> groups;
     for (auto function : module.getOps<func::FuncOp>())
       function.walk(
@@ -72,7 +83,7 @@ struct ToKernels : impl::ToKernelsPassBase<ToKernels> {
           group.anchor ? group.anchor->getName().stripDialect() : "pointwise";
       Value result = group.last->getResult(0);
       KernelBuilder kernel(result, (kind + "_" + Twine(number)).str(),
-                           {*set, threads});
+                           {chosen, threads});
       emitKernel(kernel, group);
       result.replaceAllUsesWith(kernel.finish(symbols));
     }

@@ -154,6 +154,26 @@ Value TosaBuilder::transpose(Value input, ArrayRef<int64_t> permutation) {
             input, shape,
             applyPermutation(broadcastStrides(shapeOf(input)), permutation)))
       return constant;
+  // Past the level's rank, one axis at a time moves through a view of rank 4.
+  constexpr size_t kMaxRank = 6;
+  if (shape.size() > kMaxRank) {
+    Shape sizes(shapeOf(input)),
+        axes = llvm::to_vector(llvm::seq<int64_t>(sizes.size()));
+    for (auto [to, axis] : llvm::enumerate(permutation)) {
+      size_t from = llvm::find(axes, axis) - axes.begin();
+      ArrayRef<int64_t> all = sizes;
+      if (from != to)
+        input = transpose(
+            reshape(input, {multiplySizes(all.take_front(to)),
+                            multiplySizes(all.slice(to, from - to)), all[from],
+                            multiplySizes(all.drop_front(from + 1))}),
+            {0, 2, 1, 3});
+      for (Shape *list : {&sizes, &axes})
+        std::rotate(list->begin() + to, list->begin() + from,
+                    list->begin() + from + 1);
+    }
+    return reshape(input, shape);
+  }
   return tosa::TransposeOp::create(*this, typeOf(input).clone(shape), input,
                                    llvm::to_vector_of<int32_t>(permutation));
 }
