@@ -15,7 +15,9 @@ for op in ["addf", "subf", "mulf"]:
     ]:
         x, y = (g.input(g.random.uniform(-1, 3, shape), (-1.1, 3.2)) for shape in (lhs, rhs))
         g.output(f"{op} {lhs} {rhs}", c.binary(g, op, x, y))
-    g.output(f"{op} from a constant", c.binary(g, op, c.constant(g, g.weights(5, 1)), g.sample(5, 23)))
+    g.output(
+        f"{op} from a constant", c.binary(g, op, c.constant(g, g.weights(5, 1)), g.sample(5, 23))
+    )
 x = g.sample(4, 21)
 g.output("doubled", c.binary(g, "addf", x, x))
 check_int8("broadcasts", g, tosa=True)

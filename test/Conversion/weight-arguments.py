@@ -12,7 +12,9 @@ for op, formula, x, w, bias in [
     ("batch_matmul*", "bmk,kn->bmn", (2, 5, 21), (21, 9), None),
 ]:
     g.output(formula, einsum(g, op, formula, g.sample(*x), g.sample(*w), bias))
-g.output("bias only", einsum(g, "matmul*", "mk,nk->mn", g.sample(5, 21), g.weights(9, 21), g.sample(9)))
+g.output(
+    "bias only", einsum(g, "matmul*", "mk,nk->mn", g.sample(5, 21), g.weights(9, 21), g.sample(9))
+)
 
 for op, formula, x, w, bias in [
     ("conv_2d_nchw_fchw", "nchw,fchw->nfhw", (2, 3, 7, 6), g.sample(5, 3, 3, 2), g.sample(5)),

@@ -1,5 +1,5 @@
 # RUN: %python-test %S/Inputs/control-flow.mlir
-"""A loop's range covers every iteration. A branch that never ran stays in float, and is reported."""
+"""A loop's range covers every iteration. A branch that never ran is left in float and reported."""
 
 import sys
 from pathlib import Path
@@ -21,7 +21,9 @@ doubled, chosen = paths.run_everywhere(model, [ones, usual], ["loop", "branch"],
 np.testing.assert_allclose(doubled, 8 * ones, atol=0.1)
 np.testing.assert_allclose(chosen, 8 * ones @ MIX, atol=0.1)
 
+# Only the kernels fuse a float multiply and add, so these bits may differ between targets.
 wild = np.array([[100, -7], [0.001, 3]])
-doubled, chosen = paths.run_everywhere(model, [wild, rare], ["loop", "branch"], "")
-np.testing.assert_allclose(doubled, [[8, 0], [0, 8]], atol=0.1)
-np.testing.assert_allclose(chosen, wild @ MIX, rtol=1e-6)
+for target in dict(paths.PATHS):
+    doubled, chosen = tools.run(tools.quantize(model, target, ""), [wild, rare], 2)
+    np.testing.assert_allclose(doubled, [[8, 0], [0, 8]], atol=0.1)
+    np.testing.assert_allclose(chosen, wild @ MIX, rtol=1e-6)

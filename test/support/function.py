@@ -39,7 +39,9 @@ def affine_maps(maps: Sequence[str]) -> str:
 def _bits(values: np.ndarray, element: str) -> np.ndarray:
     if element == "bf16":
         return ((_bits(values, "f32") + 0x8000) >> 16).astype("<u2")
-    return values.astype("<f2").view("<u2") if element == "f16" else values.astype("<f4").view("<u4")
+    return (
+        values.astype("<f2").view("<u2") if element == "f16" else values.astype("<f4").view("<u4")
+    )
 
 
 class Function:
@@ -119,11 +121,15 @@ class Function:
         self, maps: Sequence[str], ins: Sequence[Value], out: Value, body: str, range_: Range | None
     ) -> Value:
         """`maps` index `ins` and `out`, as in "n, w + k". Loops that `out` lacks are reductions."""
-        kinds = ['"parallel"' if loop in _loops(maps[-1:]) else '"reduction"' for loop in _loops(maps)]
+        kinds = [
+            '"parallel"' if loop in _loops(maps[-1:]) else '"reduction"' for loop in _loops(maps)
+        ]
         traits = self.attributes(
             range_, f"indexing_maps = {affine_maps(maps)}", f"iterator_types = [{', '.join(kinds)}]"
         )
-        scalars = ", ".join(f"%{c}: {v.element}" for c, v in zip("abcdef", [*ins, out], strict=False))
+        scalars = ", ".join(
+            f"%{c}: {v.element}" for c, v in zip("abcdef", [*ins, out], strict=False)
+        )
         operands = (f"ins({typed(ins)}) " if ins else "") + f"outs({typed([out])})"
         return self.op(
             out.shape,

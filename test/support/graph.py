@@ -48,7 +48,13 @@ class Graph:
     """`dynamic` frees the first axis of each tensor, and `length` every axis of that size."""
 
     def __init__(
-        self, seed: int = 0, resources: bool = False, stats: bool = True, dynamic: bool = False, length: int | None = None, element: str = "f32",
+        self,
+        seed: int = 0,
+        resources: bool = False,
+        stats: bool = True,
+        dynamic: bool = False,
+        length: int | None = None,
+        element: str = "f32",
     ) -> None:
         self.random = np.random.default_rng(seed)
         self.function = Function(resources, stats, element)

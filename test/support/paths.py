@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from support import tools
+from support.tosa import validate
 
 # The target of --quantize-minmax, and the flags of `minmax run`.
 PATHS = [
@@ -17,16 +18,13 @@ PATHS = [
 ]
 
 
-def _validate_tosa(model: Path) -> None:
-    # Only the level "none" admits dynamic sizes.
-    level = "none" if "?x" in model.read_text() else "8k"
-    target = f"specification_version=1.0 profiles=pro_int,pro_fp level={level}"
-    checks = [f"--tosa-attach-target={target}", "--tosa-validate=strict-op-spec-alignment"]
-    tools.call("mlir-opt", model, *checks)
-
-
 def run_everywhere(
-    model: Path, inputs: Sequence[tools.Input], names: Sequence[str], options: str = "strict=true", tosa: bool = False, flags: Sequence[str] = (),
+    model: Path,
+    inputs: Sequence[tools.Input],
+    names: Sequence[str],
+    options: str = "strict=true",
+    tosa: bool = False,
+    flags: Sequence[str] = (),
 ) -> list[np.ndarray]:
     """Quantizes and runs `model`, whose results have `names`; returns what all paths gave.
 
@@ -35,7 +33,8 @@ def run_everywhere(
     paths = [*PATHS, ("tosa", ())] if tosa else PATHS
     quantized = {target: tools.quantize(model, target, options) for target in dict(paths)}
     if tosa:
-        _validate_tosa(quantized["tosa"])
+        # Only the level "none" admits dynamic sizes.
+        validate(quantized["tosa"], level="none" if "?x" in model.read_text() else "8k")
     first, *others = (
         tools.run(quantized[target], inputs, len(names), [*own, *flags]) for target, own in paths
     )

@@ -28,18 +28,26 @@ def _accumulator(g: Graph, real: np.ndarray, axes: str, bias: Factor | None, cha
     if bias is None:
         return f.fill(g.shape(real), 0), 0, 0
     is_input = isinstance(bias, Tensor)
-    value, *forms = (bias.value, bias.real, bias.rounded) if is_input else (f.constant(bias), bias, bias)
-    spread = [size if letter in channel else 1 for letter, size in zip(axes, real.shape, strict=True)]
+    value, *forms = (
+        (bias.value, bias.real, bias.rounded) if is_input else (f.constant(bias), bias, bias)
+    )
+    spread = [
+        size if letter in channel else 1 for letter, size in zip(axes, real.shape, strict=True)
+    ]
     out = f.broadcast(value, g.shape(real), [axes.index(letter) for letter in channel])
     return out, *(form.reshape(spread) for form in forms)
 
 
-def einsum(g: Graph, op: str, formula: str, x: Factor, y: Factor, bias: Factor | None = None) -> Tensor:
+def einsum(
+    g: Graph, op: str, formula: str, x: Factor, y: Factor, bias: Factor | None = None
+) -> Tensor:
     """`op` is a linalg op. A trailing "*" spells out the maps of a named one."""
     f = g.function
     lhs, rhs, result = formula.replace("->", ",").split(",")
     summed = "".join(set(lhs + rhs) - set(result))
-    values, reals, roundeds = zip(_factor(g, x, lhs, summed), _factor(g, y, rhs, summed), strict=True)
+    values, reals, roundeds = zip(
+        _factor(g, x, lhs, summed), _factor(g, y, rhs, summed), strict=True
+    )
     real = np.asarray(np.einsum(formula, *reals))
     out, real_bias, rounded_bias = _accumulator(g, real, result, bias, result[-1:])
     real = real + real_bias
@@ -74,7 +82,10 @@ def convolve(
 
     def compute(values: np.ndarray, filters: np.ndarray) -> np.ndarray:
         for letter, (stride, dilation) in steps.items():
-            axis, span = image.index(letter), (filters.shape[kernel.index(letter)] - 1) * dilation + 1
+            axis, span = (
+                image.index(letter),
+                (filters.shape[kernel.index(letter)] - 1) * dilation + 1,
+            )
             windows = np.lib.stride_tricks.sliding_window_view(values, span, axis)[..., ::dilation]
             values = windows.take(range(0, windows.shape[axis], stride), axis)
         return np.einsum(f"{image}{''.join(sliding).upper()},{taps}->{result}", values, filters)
@@ -86,7 +97,9 @@ def convolve(
     if op == "generic":
         reads = [f"{a} * {steps[a][0]} + k{a} * {steps[a][1]}" if a in steps else a for a in image]
         maps = [reads, [f"k{a}" if a in steps else a for a in kernel], result]
-        value = f.generic([", ".join(m) for m in maps], [x.value, w], out, MULTIPLY_ADD, range_of(real))
+        value = f.generic(
+            [", ".join(m) for m in maps], [x.value, w], out, MULTIPLY_ADD, range_of(real)
+        )
     else:
         attributes = (
             f"{name} = dense<{list(values)}> : vector<{len(values)}xi64>"
@@ -97,7 +110,13 @@ def convolve(
 
 
 def transposed_conv(
-    g: Graph, x: Tensor, weights: np.ndarray, bias: np.ndarray, stride: int, padding: int, extra: int
+    g: Graph,
+    x: Tensor,
+    weights: np.ndarray,
+    bias: np.ndarray,
+    stride: int,
+    padding: int,
+    extra: int,
 ) -> Tensor:
     """NCHW by (C, F, K, K), as torch-mlir spells it: a flipped filter over a spread input."""
     f, (depth, filters, size, _) = g.function, weights.shape
