@@ -100,8 +100,7 @@ static Value finish(ImplicitLocOpBuilder &b, Value product,
 static Value raiseConvolution(ImplicitLocOpBuilder &b, Contraction c) {
   if (c.windows.size() > 2 || !typeOf(c.rhs.value).hasStaticShape())
     return {};
-  if (c.windows.size() == 1)
-    c.windows.insert(c.windows.begin(), Access{});
+  c.windows.insert(c.windows.begin(), 2 - c.windows.size(), Access{});
   auto only = [](int64_t loop) {
     return loop == kNoLoop ? Loops{} : Loops{loop};
   };
@@ -222,9 +221,10 @@ Value raiseContraction(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
     plain.sortLoops(op.getNumLoops());
   }
   Contraction layer{*lhs, withoutBatch(*rhs, *lhs), output};
-  if (isConstant(layer.rhs.value) && layer.sortLoops(op.getNumLoops()) &&
-      layer.shared.empty())
-    return raiseLinear(b, layer);
+  // With a weight per batch it is a grouped convolution by a 1 by 1 filter.
+  if (isConstant(layer.rhs.value) && layer.sortLoops(op.getNumLoops()))
+    return layer.shared.empty() ? raiseLinear(b, layer)
+                                : raiseConvolution(b, layer);
   return raiseMatmul(b, plain);
 }
 

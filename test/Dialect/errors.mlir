@@ -273,10 +273,10 @@ func.func @f(%x: tensor<2xf32>) {
 // -----
 
 func.func @f(%x: tensor<2xf32>) {
-  // expected-error @below {{expected the body to take one f32 per input}}
+  // expected-error @below {{expected the body to take one element per input}}
   %0 = minmax.map %x : (tensor<2xf32>) -> tensor<2xf32> {
   ^bb0(%a: f32, %b: f32):
-    minmax.yield %a
+    minmax.yield %a : f32
   }
   return
 }

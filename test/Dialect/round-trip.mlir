@@ -30,7 +30,7 @@ func.func @float(%x: tensor<?x5x5x4xf32>, %w: tensor<6x3x3x2xf32>, %b: tensor<6x
   %7 = minmax.map %m : (tensor<2x2xf32>) -> tensor<2x2xf32> {
   ^bb0(%a: f32):
     %r = math.tanh %a : f32
-    minmax.yield %r
+    minmax.yield %r : f32
   }
   // CHECK: minmax.pin %arg3 {max = 2.000000e+00 : f64, min = -1.000000e+00 : f64} : tensor<2x2xf32>
   %8 = minmax.pin %m {min = -1.0, max = 2.0} : tensor<2x2xf32>

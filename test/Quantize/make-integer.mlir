@@ -34,7 +34,7 @@ func.func @table(%real: tensor<2xf32>) -> tensor<2xf32> {
   %0 = minmax.map %x : (!in) -> !out {
   ^bb0(%a: f32):
     %r = math.absf %a : f32
-    minmax.yield %r
+    minmax.yield %r : f32
   }
   %1 = quant.dcast %0 : !out to tensor<2xf32>
   return %1 : tensor<2xf32>

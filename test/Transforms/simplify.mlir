@@ -57,7 +57,7 @@ func.func @function_of_one_tensor_is_one_map(%x: tensor<2xf32>) -> tensor<2xf32>
   %0 = minmax.map %x : (tensor<2xf32>) -> tensor<2xf32> {
   ^bb0(%a: f32):
     %r = math.tanh %a : f32
-    minmax.yield %r
+    minmax.yield %r : f32
   }
   %1 = minmax.mul %x, %0 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   return %1 : tensor<2xf32>

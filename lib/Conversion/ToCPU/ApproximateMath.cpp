@@ -19,6 +19,8 @@ struct ApproximateMath : impl::ApproximateMathPassBase<ApproximateMath> {
                                  math::TanhOp::getOperationName()},
                                 name);
     });
+    // LLVM has no power of a vector of exponents.
+    math::populateExpansionPatterns(patterns, {"fpowi"});
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };
