@@ -136,39 +136,36 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   Value codes = toCodes(b, op.getInput());
   auto length = static_cast<double>(shapeOf(codes).back());
 
-  // Deviations in 1/256 of an input step: under 2^16 in magnitude.
-  constexpr int kFine = 256;
+  // Exact deviations, with 2^15 to 2^16 units to an input step.
+  double perMean = std::ldexp(1, 15 - std::ilogb(length)),
+         perStep = perMean * length;
   Value deviations =
       op.getCentred()
           ? createMap(b, {codes, sumRows(b, codes)},
-                      [&](In in) {
-                        // Division rounds toward zero, so the sum is made
-                        // positive first.
-                        Expr total = (in[1] - INT8_MIN * length) * kFine +
-                                     std::floor(length / 2);
-                        return (in[0] - INT8_MIN) * kFine -
-                               divide(total, total.constant(length));
-                      })
-          : createMap(b, codes,
-                      [&](In in) { return (in[0] - grid.zeroPoint) * kFine; });
+                      [&](In in) { return in[0] * perStep - in[1] * perMean; })
+          : createMap(b, codes, [&](In in) {
+              return (in[0] - grid.zeroPoint) * perStep;
+            });
 
   // Rows differ widely in size, so each is shifted until the greater of its
-  // largest deviation and sqrt(epsilon) has just 12 bits.
-  constexpr int kBits = 12;
+  // largest deviation and sqrt(epsilon) has just 12 bits, and 3 after the
+  // point.
+  constexpr int kBits = 12, kSpareBits = 3;
   double floor =
-      std::sqrt(op.getEpsilon().convertToDouble()) / grid.scale * kFine;
-  double fineFloor = std::nearbyint(std::min(floor * 16 * 8, 0x1p30));
+      std::sqrt(op.getEpsilon().convertToDouble()) / grid.scale * perStep;
+  double fineFloor = std::nearbyint(std::min(floor * 8, 0x1p30));
   Value magnitudes = createMap(b, deviations, [](In in) {
     return max(in[0], in[0].constant(0) - in[0]);
   });
   Value shifts = createMap(b, maxRows(b, magnitudes), [&](In in) {
-    Expr largest = max(in[0] * 16, std::floor(fineFloor / 8));
+    Expr largest = max(in[0], std::floor(fineFloor / 8));
     return max(largest.constant(32 - kBits) -
                    largest.emit<math::CountLeadingZerosOp>(Value(largest)),
                0);
   });
-  Value scaled = createMap(b, {deviations, shifts},
-                           [](In in) { return in[0] * 16 >> in[1]; });
+  Value scaled = createMap(b, {deviations, shifts}, [](In in) {
+    return roundingShift(in[0] * (2 << kSpareBits) >> in[1], 1);
+  });
 
   // The squares lose only the bits that their sum has no room for.
   int dropped =
@@ -176,8 +173,9 @@ static Value expandIntegerNorm(B &b, NormOp op) {
                    2 * kBits - 29,
                0);
   double terms = std::ldexp(length, -dropped);
-  Value squares = createMap(
-      b, scaled, [&](In in) { return roundingShift(in[0] * in[0], dropped); });
+  Value squares = createMap(b, scaled, [&](In in) {
+    return roundingShift(in[0] * in[0], dropped + 2 * kSpareBits);
+  });
   Value roots = createMap(b, {sumRows(b, squares), shifts}, [&](In in) {
     // terms * (least / 8)^2, in the order that neither overflows nor rounds to
     // nothing.
@@ -192,7 +190,7 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   // `scaled / roots` is the normalized value over sqrt(terms).
   constexpr int kQuotientBits = 18;
   Value normal = createMap(b, {scaled, roots}, [](In in) {
-    return divide(in[0] * (1 << kQuotientBits), in[1]);
+    return divide(in[0] * (1 << (kQuotientBits - kSpareBits)), in[1]);
   });
   double normalUnit = std::ldexp(std::sqrt(terms), -kQuotientBits);
   double normalBound = std::sqrt(length) / normalUnit + 1;
