@@ -73,6 +73,14 @@ static Expr operator>>(Expr value, int bits) {
   return value >> value.constant(bits);
 }
 
+static Expr operator<<(Expr value, Expr bits) {
+  return value.emit<arith::ShLIOp>(Value(value), Value(bits));
+}
+
+static Expr countLeadingZeros(Expr value) {
+  return value.emit<math::CountLeadingZerosOp>(Value(value));
+}
+
 static Expr roundingShift(Expr value, int bits) {
   return bits == 0 ? value : (value + (1 << (bits - 1))) >> bits;
 }
@@ -122,9 +130,8 @@ static Value expandIntegerSoftmax(B &b, SoftmaxOp op) {
 
 /// The integer square root, or one more, of `1 <= value < 2^31`.
 static Expr emitSquareRoot(Expr value) {
-  Expr length =
-      value.constant(32) - value.emit<math::CountLeadingZerosOp>(Value(value));
-  Expr root = value.emit<arith::ShLIOp>(value.constant(1), length >> 1);
+  Expr length = value.constant(32) - countLeadingZeros(value);
+  Expr root = value.constant(1) << (length >> 1);
   // The guess is within a factor of 1.5, and each step squares the error.
   for (int step = 0; step < 4; ++step)
     root = (root + divide(value, root)) >> 1;
@@ -159,9 +166,7 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   });
   Value shifts = createMap(b, maxRows(b, magnitudes), [&](In in) {
     Expr largest = max(in[0], std::floor(fineFloor / 8));
-    return max(largest.constant(32 - kBits) -
-                   largest.emit<math::CountLeadingZerosOp>(Value(largest)),
-               0);
+    return max(largest.constant(32 - kBits) - countLeadingZeros(largest), 0);
   });
   Value scaled = createMap(b, {deviations, shifts}, [](In in) {
     return roundingShift(in[0] * (2 << kSpareBits) >> in[1], 1);
@@ -176,7 +181,7 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   Value squares = createMap(b, scaled, [&](In in) {
     return roundingShift(in[0] * in[0], dropped + 2 * kSpareBits);
   });
-  Value roots = createMap(b, {sumRows(b, squares), shifts}, [&](In in) {
+  Value totals = createMap(b, {sumRows(b, squares), shifts}, [&](In in) {
     // terms * (least / 8)^2, in the order that neither overflows nor rounds to
     // nothing.
     Expr least = in[0].constant(fineFloor) >> in[1], square = least * least;
@@ -184,13 +189,22 @@ static Value expandIntegerNorm(B &b, NormOp op) {
     Expr epsilon = select(square < 0x1p20,
                           roundingShift(min(square, 0x1p20) * sixteenths, 10),
                           (square >> 10) * sixteenths);
-    return emitSquareRoot(max(in[0] + epsilon, 1));
+    return max(in[0] + epsilon, 1);
   });
 
-  // `scaled / roots` is the normalized value over sqrt(terms).
+  // Each total is raised by a power of 4 until its root has 15 bits.
+  Value raises = createMap(b, totals, [](In in) {
+    return max(countLeadingZeros(in[0]) - 2, 0) >> 1;
+  });
+  Value inverses = createMap(b, {totals, raises}, [](In in) {
+    return divide(in[0].constant(0x1p29), emitSquareRoot(in[0] << in[1] * 2));
+  });
+
+  // `scaled / sqrt(totals)` is the normalized value over sqrt(terms).
   constexpr int kQuotientBits = 18;
-  Value normal = createMap(b, {scaled, roots}, [](In in) {
-    return divide(in[0] * (1 << (kQuotientBits - kSpareBits)), in[1]);
+  Value normal = createMap(b, {scaled, inverses, raises}, [](In in) {
+    return in[0] * in[1] >>
+           (in[2].constant(29 + kSpareBits - kQuotientBits) - in[2]);
   });
   double normalUnit = std::ldexp(std::sqrt(terms), -kQuotientBits);
   double normalBound = std::sqrt(length) / normalUnit + 1;
