@@ -91,6 +91,16 @@ def compare(what: str, expected: Array, compute: Callable[[], Array]) -> Row:
     )
 
 
+def without_int64(path: Path) -> Path:
+    """TOSA 1.0 has no 64-bit integers, so its functions take token ids as 32-bit ones."""
+    samples = np.load(path)
+    if samples.dtype != np.int64:
+        return path
+    narrow = path.with_stem(f"{path.stem}-int32")
+    np.save(narrow, samples.astype(np.int32))
+    return narrow
+
+
 def check_model(minmax: MinMax, model: Model, export: Export, scratch: Path) -> Iterator[Row]:
     calibrated = scratch / "calibrated.mlirbc"
     minmax.calibrate(export.mlir, export.inputs("calibration"), calibrated)
@@ -118,7 +128,8 @@ def check_model(minmax: MinMax, model: Model, export: Export, scratch: Path) -> 
         # TOSA always takes the integer forms of softmax and the norms.
         what += " with integer-norms"
         expected = outputs("target=quant integer-norms=true", "integer-norms.mlirbc", few)
-    yield compare(what, expected, partial(outputs, "target=tosa", "tosa.mlirbc", few))
+    narrow = [without_int64(path) for path in few]
+    yield compare(what, expected, partial(outputs, "target=tosa", "tosa.mlirbc", narrow))
 
 
 def rows_of(minmax: MinMax, model: Model, work: Path) -> Iterator[Row]:
