@@ -2,6 +2,7 @@
 
 import enum
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnxruntime import quantization
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 
 from layout import Array, Export
 
@@ -74,12 +76,15 @@ def quantize(
 
 
 class Session:
-    """A model on one thread, with every graph optimization on."""
+    """A model on one thread, with every graph optimization on or with none."""
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, *, optimize: bool = True) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+        levels = onnxruntime.GraphOptimizationLevel
+        options.graph_optimization_level = (
+            levels.ORT_ENABLE_ALL if optimize else levels.ORT_DISABLE_ALL
+        )
         self.session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         self.names = [argument.name for argument in self.session.get_inputs()]
 
@@ -99,6 +104,15 @@ class Session:
         return 1000 * statistics.median(times)
 
 
+def session_for_accuracy(model: Path) -> Session:
+    """The peer's optimizer fails on the DistilBERT that it quantized itself."""
+    try:
+        return Session(model)
+    except Fail as failure:
+        print(f"note: running ONNX Runtime unoptimized, after: {failure}", file=sys.stderr)
+        return Session(model, optimize=False)
+
+
 def exact_outputs(export: Export, setups: Sequence[Setup]) -> dict[Setup, Array]:
     """The u8 x u8 models' outputs on the evaluation samples, computed once for each export."""
     export.peer.mkdir(exist_ok=True)
@@ -114,6 +128,6 @@ def exact_outputs(export: Export, setups: Sequence[Setup]) -> dict[Setup, Array]
             if not prepared.exists():
                 preprocess(export.onnx, prepared)
             quantize(prepared, export.inputs("calibration"), EXACT, setup, exact)
-            np.save(outputs, Session(exact).run(export.inputs("evaluation")))
+            np.save(outputs, session_for_accuracy(exact).run(export.inputs("evaluation")))
             outputs.rename(path)
     return {setup: np.load(path, mmap_mode="r") for setup, path in paths.items()}
