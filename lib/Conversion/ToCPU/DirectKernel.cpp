@@ -122,8 +122,8 @@ int64_t DirectKernel::chooseBandHeight() const {
       bands = static_cast<int64_t>(llvm::alignTo(bands, k.target.threads));
     band = llvm::divideCeilSigned(rows, std::max<int64_t>(bands, 1));
   }
-  return std::max<int64_t>(
-      1, layer.isPerPixel() ? llvm::alignTo(band, tile.rows) : band);
+  int64_t step = layer.isPerPixel() ? tile.rows : 1;
+  return std::max<int64_t>(1, llvm::divideCeilSigned(band, step) * step);
 }
 
 void DirectKernel::fillBand(Pointer band, Expr image, Expr top, Expr rows) {
