@@ -14,7 +14,7 @@ Expr emitConstant(ImplicitLocOpBuilder &b, Type type, double number) {
 }
 
 double getLowest(Type element) {
-  return isa<FloatType>(element) ? -INFINITY
+  return isa<FloatType>(element) ? -HUGE_VAL
                                  : static_cast<double>(llvm::minIntN(
                                        element.getIntOrFloatBitWidth()));
 }

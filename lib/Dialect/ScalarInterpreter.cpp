@@ -15,7 +15,7 @@ using Function = double (*)(double, double, double);
 
 static Function lookUpFunction(Operation *op) {
 #define FN(expression)                                                         \
-  +[](double a, double b, double c) -> double { return expression; }
+  (+[](double a, double b, double c) -> double { return expression; })
   static const llvm::StringMap<Function> functions = {
       {"arith.addf", FN(a + b)},
       {"arith.subf", FN(a - b)},

@@ -51,8 +51,8 @@ std::optional<Operand> describeOperand(linalg::LinalgOp op,
        llvm::zip_equal(op.getMatchingIndexingMap(&operand).getResults(),
                        shapeOf(operand.get()))) {
     described.axes.emplace_back();
-    if (!(expr == 0 && size == 1) &&
-        !addTerms(described, expr, 1, op.getIteratorTypesArray()))
+    bool isUnit = expr == 0 && size == 1;
+    if (!isUnit && !addTerms(described, expr, 1, op.getIteratorTypesArray()))
       return std::nullopt;
   }
   return described;
@@ -128,7 +128,8 @@ Plan::Plan(const Operand &operand, const Groups &groups) {
   for (const ReassociationIndices &axes : members)
     inserted.push_back(axes.empty());
   llvm::erase_if(members, [](const auto &axes) { return axes.empty(); });
-  Shape order = llvm::to_vector(llvm::seq<int64_t>(members.size()));
+  Shape order =
+      llvm::to_vector(llvm::seq(static_cast<int64_t>(members.size())));
   llvm::sort(order, [&](int64_t lhs, int64_t rhs) {
     return members[lhs].front() < members[rhs].front();
   });

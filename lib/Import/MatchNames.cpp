@@ -88,7 +88,7 @@ LogicalResult applyByName(const NamedRanges &named, const TextFile &file,
       if (isFloatTensor(output.getType()) && !entry.range.isEmpty())
         found[output] = found[output].join(entry.range);
   }
-  for (auto [output, range] : found)
+  for (const auto &[output, range] : found)
     ranges[output] = range;
 
   if (unmatched.empty())

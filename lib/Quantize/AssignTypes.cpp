@@ -116,6 +116,7 @@ private:
     if (!reals.isSplat())
       reals = std::move(reals).broadcastTo(shapeOf(value));
     std::vector<int8_t> codes;
+    codes.reserve(reals.values.size());
     for (float real : reals.values)
       codes.push_back(static_cast<int8_t>(grid.quantize(real)));
     return fromCodes(b, createConstant(b, shapeOf(value), codes),

@@ -220,6 +220,7 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   double unit = std::max(bound * 0x1p-30, double{kMinScale});
   auto toUnits = [&](const HostTensor &reals, double factor) {
     std::vector<int32_t> values;
+    values.reserve(reals.values.size());
     for (float real : reals.values)
       values.push_back(
           static_cast<int32_t>(std::nearbyint(real * factor / unit)));

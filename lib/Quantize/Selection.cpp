@@ -102,13 +102,17 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
     if ((isa<SoftmaxOp, NormOp>(op) && !integerNorms) ||
         op->hasAttr(kKeepFloatAttrName))
       continue;
-    if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty())
+    if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty()) {
       obstacles[op] = obstacle;
-    else if (isAlwaysWorthIt(op) ||
-             llvm::none_of(getActivations(op), isFloatResult))
-      selected.insert(op);
-    else if (commutesWithRounding(op, ranges) && movesFloats.insert(op).second)
-      selected.insert(op);
+      continue;
+    }
+    if (!isAlwaysWorthIt(op) &&
+        llvm::any_of(getActivations(op), isFloatResult)) {
+      if (!commutesWithRounding(op, ranges))
+        continue;
+      movesFloats.insert(op);
+    }
+    selected.insert(op);
   }
   for (QuantizableOpInterface op : llvm::reverse(candidates)) {
     bool addsRounding = movesFloats.contains(op) &&

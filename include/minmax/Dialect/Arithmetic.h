@@ -14,7 +14,7 @@ Expr widen(Expr element);
 /// Emits one element, or one vector of elements, of a float or integer
 /// pointwise op. Operands and result are widened. A table needs memory, so it
 /// is the back end's to emit.
-Expr emitPointwise(Operation *op, ArrayRef<Expr> operands);
+Expr emitPointwise(Operation *op, ArrayRef<Expr> in);
 
 /// Whether `op` can stand in the body of a map, where it may be vectorized.
 bool isScalarOp(Operation *op);

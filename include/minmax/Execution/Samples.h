@@ -24,7 +24,7 @@ public:
                                  Location function, int64_t dynamicBatch);
 
   int64_t countBatches() const { return batchesBefore.back(); }
-  FailureOr<Batch> read(int64_t batch) const;
+  FailureOr<Batch> read(int64_t number) const;
 
 private:
   /// How a file's first axis divides into batches.

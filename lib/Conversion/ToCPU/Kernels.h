@@ -30,8 +30,7 @@ void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
 /// A max_pool or sum_pool that either keeps its last axis or reduces only that.
 void emitPool(KernelBuilder &kernel, Operation *pool, const Epilogue &epilogue);
 
-void emitMatmul(KernelBuilder &kernel, MatmulOp op,
-                const Epilogue &epilogue);
+void emitMatmul(KernelBuilder &kernel, MatmulOp op, const Epilogue &epilogue);
 
 /// Replaces each rescale under `root` by its one-instruction form, where that
 /// provably gives the same codes.

@@ -31,7 +31,9 @@ struct Tile {
 
   int64_t columns() const { return vectors * lanes; }
   /// Rounds a reduction's length up to whole steps.
-  int64_t pad(int64_t length) const { return llvm::divideCeilSigned(length, dot.depth) * dot.depth; }
+  int64_t pad(int64_t length) const {
+    return llvm::divideCeilSigned(length, dot.depth) * dot.depth;
+  }
   /// Cycles per step of the reduction, for a whole result of this size.
   double estimateCycles(int64_t rowCount, int64_t columnCount) const;
 

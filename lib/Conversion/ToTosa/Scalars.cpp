@@ -145,9 +145,9 @@ using Function = Value (*)(TosaBuilder &, Value, Value, Value);
 
 static Function lookUpFunction(Operation *op) {
 #define FN(...)                                                                \
-  +[](TosaBuilder &b, Value x, Value y, Value z) -> Value {                    \
+  (+[](TosaBuilder &b, Value x, Value y, Value z) -> Value {                   \
     return __VA_ARGS__;                                                        \
-  }
+  })
   static const llvm::StringMap<Function> functions = {
       {"arith.addf", FN(b.add(x, y))},
       {"arith.addi", FN(b.add(x, y))},

@@ -158,7 +158,7 @@ Value TosaBuilder::transpose(Value input, ArrayRef<int64_t> permutation) {
   constexpr size_t kMaxRank = 6;
   if (shape.size() > kMaxRank) {
     Shape sizes(shapeOf(input)),
-        axes = llvm::to_vector(llvm::seq<int64_t>(sizes.size()));
+        axes = llvm::to_vector(llvm::seq(typeOf(input).getRank()));
     for (auto [to, axis] : llvm::enumerate(permutation)) {
       size_t from = llvm::find(axes, axis) - axes.begin();
       ArrayRef<int64_t> all = sizes;
