@@ -94,7 +94,9 @@ static TransposeOp findTranspose(Operation *op) {
 static Value sinkTranspose(ImplicitLocOpBuilder &b, Operation *op,
                            ArrayRef<int64_t> permutation) {
   Shape inverse = invertPermutationVector(permutation);
-  auto undo = [&](auto values) { return applyPermutation(values, inverse); };
+  auto undo = [&](const auto &values) {
+    return applyPermutation(values, inverse);
+  };
   SmallVector<Value> operands;
   for (Value operand : op->getOperands())
     operands.push_back(
