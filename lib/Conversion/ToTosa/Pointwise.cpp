@@ -82,7 +82,7 @@ static Value limitToShift(TosaBuilder &b, Value sums, Value shift) {
 
 static bool hasTosaParameters(RescaleOp op) {
   // From here up, the limits that `limitToShift` sets saturate every code.
-  constexpr int32_t kLeastSaturating = 1 << 11;
+  static constexpr int32_t kLeastSaturating = 1 << 11;
   auto multipliers = readConstant<int32_t>(op.getMultiplier());
   auto shifts = readConstant<int8_t>(op.getShift());
   if (!multipliers || !shifts ||
@@ -110,7 +110,7 @@ static Value lowerRescale(TosaBuilder &b, RescaleOp op) {
     (size == 1 ? order : varying).push_back(static_cast<int64_t>(axis));
   llvm::append_range(order, varying);
   Shape moved = applyPermutation(shapeOf(op), order);
-  Shape merged(ArrayRef(moved).drop_back(varying.size()));
+  Shape merged(ArrayRef<int64_t>(moved).drop_back(varying.size()));
   if (count > 1)
     merged.push_back(count);
   sums = b.reshape(b.transpose(sums, order), merged);
