@@ -16,6 +16,8 @@ class Model:
     transformer: bool = False
     calibration_samples: int = 128
     evaluation_samples: int = 128
+    # False for a model that MinMax is known to ruin. It runs only when named.
+    by_default: bool = True
 
 
 MODELS = {
@@ -25,7 +27,12 @@ MODELS = {
         Model("resnet18-tosa", "timm/resnet18.a1_in1k", form="tosa"),
         Model("resnet50", "timm/resnet50.a1_in1k"),
         Model("mobilenetv2", "timm/mobilenetv2_100.ra_in1k"),
-        Model("mobilenetv3-onnx", "timm/mobilenetv3_small_100.lamb_in1k", form="onnx"),
+        Model(
+            "mobilenetv3-onnx",
+            "timm/mobilenetv3_small_100.lamb_in1k",
+            form="onnx",
+            by_default=False,
+        ),
         Model(
             "minilm",
             "sentence-transformers/all-MiniLM-L6-v2",

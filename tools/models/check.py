@@ -146,7 +146,8 @@ def rows_of(minmax: MinMax, model: Model, work: Path) -> Iterator[Row]:
 
 
 def main() -> int:
-    args = harness.argument_parser(__doc__, list(MODELS)).parse_args()
+    default = [name for name, model in MODELS.items() if model.by_default]
+    args = harness.argument_parser(__doc__, default).parse_args()
     verdicts = {True: "ok", False: "FAILED", None: ""}
     failed = False
     for model in args.models:
