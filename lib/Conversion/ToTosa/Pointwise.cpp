@@ -80,9 +80,10 @@ static Value limitToShift(TosaBuilder &b, Value sums, Value shift) {
                                   createConstant(b, shapeOf(shift), highs));
 }
 
+/// From here up, the limits that `limitToShift` sets saturate every code.
+static constexpr int32_t kLeastSaturating = 1 << 11;
+
 static bool hasTosaParameters(RescaleOp op) {
-  // From here up, the limits that `limitToShift` sets saturate every code.
-  static constexpr int32_t kLeastSaturating = 1 << 11;
   auto multipliers = readConstant<int32_t>(op.getMultiplier());
   auto shifts = readConstant<int8_t>(op.getShift());
   if (!multipliers || !shifts ||
