@@ -78,13 +78,6 @@ static Shape collectTensors(const ModelKeys &keys, const IRMapping &copies) {
   return indices;
 }
 
-static func::FuncOp declare(ModuleOp module, StringRef name, TypeRange inputs) {
-  auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
-  auto callee = func::FuncOp::create(b, name, b.getFunctionType(inputs, {}));
-  callee.setPrivate();
-  return callee;
-}
-
 static Value createAddress(ImplicitLocOpBuilder &b, void *pointer) {
   return arith::ConstantIntOp::create(b, reinterpret_cast<int64_t>(pointer),
                                       64);
@@ -94,7 +87,7 @@ static Value createAddress(ImplicitLocOpBuilder &b, void *pointer) {
 static void insertFlags(ModuleOp copy, const ModelKeys &keys,
                         const IRMapping &copies, Measurements &measured) {
   ImplicitLocOpBuilder b(copy.getLoc(), copy.getContext());
-  func::FuncOp callee = declare(copy, kEnterName, b.getI64Type());
+  func::FuncOp callee = declareCallback(copy, kEnterName, b.getI64Type());
   for (const auto &[key, region] : keys.regions) {
     if (Block *block = copies.lookupOrNull(&region->front())) {
       b.setInsertionPointToStart(block);
@@ -116,7 +109,7 @@ static void insertProbes(ModuleOp module, std::deque<Probe> &probes) {
   ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
   auto unranked = mlir::UnrankedMemRefType::get(b.getF32Type(), 0);
   func::FuncOp callee =
-      declare(module, kObserveName, {b.getI64Type(), unranked});
+      declareCallback(module, kObserveName, {b.getI64Type(), unranked});
   DenseMap<PinOp, int64_t> channels;
   for (auto [layer, pin] : findOutlierCandidates(module))
     channels[pin] = shapeOf(layer.getWeight()).back();
@@ -144,8 +137,9 @@ static LogicalResult runProbes(ModuleOp module, const Entry &entry,
                                const CpuOptions &options) {
   FailureOr<Model> model =
       Model::compile(module, entry, options,
-                     {{kObserveName, reinterpret_cast<void *>(observe)},
-                      {kEnterName, reinterpret_cast<void *>(enter)}});
+                     {{{kObserveName, reinterpret_cast<void *>(observe)},
+                       {kEnterName, reinterpret_cast<void *>(enter)}},
+                      {}});
   if (failed(model))
     return failure();
   Progress progress("calibrating", samples.countBatches());

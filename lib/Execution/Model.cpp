@@ -1,10 +1,10 @@
 #include "minmax/Execution/Model.h"
 
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -79,24 +79,24 @@ FailureOr<Entry> Entry::find(ModuleOp module, StringRef name) {
 /// Whether this is a float model with matmuls or convolutions. Raising changes
 /// how floats round, which must not happen to what is left in a quantized one.
 static bool gainsFromRaising(ModuleOp module) {
-  bool hasProducts = false, isQuantized = false;
-  module.walk([&](Operation *op) {
-    auto structured = dyn_cast<linalg::LinalgOp>(op);
-    hasProducts |= isa<tosa::Conv2DOp, tosa::DepthwiseConv2DOp,
-                       tosa::TransposeConv2DOp, tosa::MatMulOp>(op) ||
-                   (structured && sumsFloatProducts(structured));
-    isQuantized |= isa_and_present<MinMaxDialect>(op->getDialect()) ||
-                   llvm::any_of(op->getResultTypes(), [](Type type) {
-                     return isa<TensorType>(type) &&
-                            getElementTypeOrSelf(type).isSignlessInteger(8);
-                   });
-  });
-  return hasProducts && !isQuantized;
+  return containsOp(module,
+                    [](Operation *op) {
+                      auto structured = dyn_cast<linalg::LinalgOp>(op);
+                      return isHeavyTosaOp(op) ||
+                             (structured && sumsFloatProducts(structured));
+                    }) &&
+         !isQuantized(module) && !containsOp(module, [](Operation *op) {
+           return isa_and_present<MinMaxDialect>(op->getDialect());
+         });
 }
 
 static LogicalResult lower(ModuleOp module, const Entry &entry,
-                           const CpuOptions &options) {
+                           const CpuOptions &options,
+                           const std::function<void(ModuleOp)> &edit) {
   if (module.lookupSymbol<LLVM::LLVMFuncOp>(entry.name)) {
+    if (edit)
+      return emitError(entry.loc) << "cannot look inside the output of "
+                                     "target=cpu; use that of target=quant";
     if (!options.tuned || options.threads != 1 || options.isa != "host")
       emitWarning(entry.loc) << "the output of target=cpu keeps the threads "
                                 "and instruction set that it was made with";
@@ -111,8 +111,22 @@ static LogicalResult lower(ModuleOp module, const Entry &entry,
   pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
   if (options.tuned && gainsFromRaising(module))
     buildRaisePipeline(pm);
-  buildCpuPipeline(pm, options);
+  buildBufferPipeline(pm, options);
+  if (failed(pm.run(module)))
+    return failure();
+  if (edit)
+    edit(module);
+  pm.clear();
+  buildLLVMPipeline(pm);
   return pm.run(module);
+}
+
+func::FuncOp declareCallback(ModuleOp module, StringRef name,
+                             TypeRange inputs) {
+  auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
+  auto callee = func::FuncOp::create(b, name, b.getFunctionType(inputs, {}));
+  callee.setPrivate();
+  return callee;
 }
 
 /// Stands in for `abort`, which a failed `cf.assert` calls after its message.
@@ -131,13 +145,9 @@ createEngine(ModuleOp module) {
   registerLLVMDialectTranslation(context);
   registerOpenMPDialectTranslation(context);
 
-  bool usesThreads = module
-                         .walk([](Operation *op) {
-                           return op->getName().getDialectNamespace() == "omp"
-                                      ? WalkResult::interrupt()
-                                      : WalkResult::advance();
-                         })
-                         .wasInterrupted();
+  bool usesThreads = containsOp(module, [](Operation *op) {
+    return op->getName().getDialectNamespace() == "omp";
+  });
   std::string message;
   if (usesThreads && llvm::sys::DynamicLibrary::LoadLibraryPermanently(
                          MINMAX_OPENMP_LIBRARY, &message))
@@ -161,8 +171,8 @@ createEngine(ModuleOp module) {
 
 FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
                                 const CpuOptions &options,
-                                Callbacks callbacks) {
-  if (failed(lower(module, entry, options)))
+                                const Instrumentation &instrumentation) {
+  if (failed(lower(module, entry, options, instrumentation.edit)))
     return failure();
   auto report = [&](llvm::Error error) {
     return emitError(entry.loc)
@@ -178,7 +188,7 @@ FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
                                llvm::JITSymbolFlags::Exported};
     };
     define("abort", exitOnAssert);
-    for (auto [name, address] : callbacks)
+    for (auto [name, address] : instrumentation.callbacks)
       define(name, address);
     return symbols;
   });

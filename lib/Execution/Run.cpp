@@ -44,19 +44,21 @@ runAll(const Model &model, const Samples &samples, Location function) {
   return joined;
 }
 
-double measureLatency(const Model &model, const Batch &batch, unsigned count) {
+double measureLatency(const Model &model, const Batch &batch, unsigned count,
+                      Profile &profile) {
   std::vector<double> times;
   Progress progress("timing", count);
   for (unsigned i = 0; i < count; ++i) {
     auto start = std::chrono::steady_clock::now();
+    profile.startCall();
     model.call(batch.arguments);
+    profile.finishCall();
     times.push_back(std::chrono::duration<double, std::milli>(
                         std::chrono::steady_clock::now() - start)
                         .count());
     progress.advance();
   }
-  llvm::sort(times);
-  return (times[(count - 1) / 2] + times[count / 2]) / 2;
+  return getMedian(std::move(times));
 }
 
 template <typename T>

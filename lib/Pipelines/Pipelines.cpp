@@ -36,6 +36,10 @@ static void addBufferization(OpPassManager &pm) {
   options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
   pm.addPass(createOneShotBufferizePass(options));
   pm.addPass(createCanonicalizerPass());
+}
+
+static void addMemoryPlanning(OpPassManager &pm) {
+  using namespace bufferization;
   pm.addPass(createPlanMemoryPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createBufferDeallocationSimplificationPass());
@@ -67,7 +71,7 @@ static void addLoweringToLLVM(OpPassManager &pm) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
+void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createFoldConstantsPass());
   pm.addPass(createMakeIntegerPass());
   addLoweringFromTosa(pm);
@@ -79,7 +83,16 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
   }
   pm.addPass(createToLinalgPass());
   addBufferization(pm);
+}
+
+void buildLLVMPipeline(OpPassManager &pm) {
+  addMemoryPlanning(pm);
   addLoweringToLLVM(pm);
+}
+
+void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
+  buildBufferPipeline(pm, options);
+  buildLLVMPipeline(pm);
 }
 
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {

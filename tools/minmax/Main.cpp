@@ -63,6 +63,10 @@ cl::list<std::string>
 cl::opt<unsigned> repeat(
     inRun, listed, "repeat",
     cl::desc("Print the median time of this many calls on the first batch"));
+cl::opt<bool> isProfiled(
+    inRun, listed, "profile",
+    cl::desc(
+        "Print the time of each kernel, over --repeat calls (default 10)"));
 cl::opt<std::string> labelsPath(
     inRun, listed, "labels", cl::value_desc("path"),
     cl::desc(
@@ -131,6 +135,8 @@ LogicalResult printAccuracy(ArrayRef<Tensor> results, MLIRContext *context) {
 }
 
 LogicalResult runModel(ModuleOp module, const Entry &entry) {
+  if (isProfiled && repeat == 0)
+    repeat = 10;
   size_t resultCount = entry.type.getNumResults();
   if (outputPaths.empty()
           ? repeat == 0 && (labelsPath.empty() || resultCount == 0)
@@ -142,7 +148,10 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
       Samples::open(inputPaths, entry.type, entry.loc, 0);
   if (failed(samples))
     return failure();
-  FailureOr<Model> model = Model::compile(module, entry, getCpuOptions());
+  Profile profile;
+  FailureOr<Model> model = Model::compile(
+      module, entry, getCpuOptions(),
+      isProfiled ? profile.getInstrumentation() : Instrumentation());
   if (failed(model))
     return failure();
 
@@ -159,8 +168,10 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
     FailureOr<Batch> batch = samples->read(0);
     if (failed(batch))
       return failure();
-    llvm::outs() << llvm::format("median %.3f ms\n",
-                                 measureLatency(*model, *batch, repeat));
+    double median = measureLatency(*model, *batch, repeat, profile);
+    if (isProfiled)
+      profile.print(llvm::outs(), {});
+    llvm::outs() << llvm::format("median %.3f ms\n", median);
   }
   return success();
 }

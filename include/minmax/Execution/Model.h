@@ -6,6 +6,7 @@
 #include "minmax/Execution/Tensor.h"
 #include "minmax/Pipelines/Pipelines.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -22,15 +23,22 @@ struct Entry {
   static FailureOr<Entry> find(ModuleOp module, StringRef name);
 };
 
+/// Lets a model call back into this program.
+struct Instrumentation {
+  /// The functions that the module declares, by name.
+  SmallVector<std::pair<StringRef, void *>> callbacks;
+  /// If set, edits the module once it works on buffers.
+  std::function<void(ModuleOp)> edit;
+};
+
+func::FuncOp declareCallback(ModuleOp module, StringRef name, TypeRange inputs);
+
 class Model {
 public:
-  /// Functions of this program that the module declares and calls.
-  using Callbacks = ArrayRef<std::pair<StringRef, void *>>;
-
   /// Lowers `module` in place. Float upstream ops are raised first, if tuned.
   static FailureOr<Model> compile(ModuleOp module, const Entry &entry,
                                   const CpuOptions &options,
-                                  Callbacks callbacks = {});
+                                  const Instrumentation &instrumentation = {});
 
   /// The arguments must have the entry's types.
   SmallVector<Tensor> call(ArrayRef<Tensor> arguments) const;

@@ -3,7 +3,7 @@
 #ifndef MINMAX_EXECUTION_RUN_H
 #define MINMAX_EXECUTION_RUN_H
 
-#include "minmax/Execution/Model.h"
+#include "minmax/Execution/Profile.h"
 #include "minmax/Execution/Samples.h"
 
 namespace mlir::minmax {
@@ -13,7 +13,8 @@ FailureOr<SmallVector<Tensor>>
 runAll(const Model &model, const Samples &samples, Location function);
 
 /// The median time of `count` calls, in milliseconds.
-double measureLatency(const Model &model, const Batch &batch, unsigned count);
+double measureLatency(const Model &model, const Batch &batch, unsigned count,
+                      Profile &profile);
 
 /// The share of rows of `scores` whose greatest element is at its label.
 FailureOr<double> measureAccuracy(Tensor scores, const NpyFile &labels);

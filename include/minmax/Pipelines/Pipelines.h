@@ -68,6 +68,10 @@ struct CpuOptions {
 /// From minmax ops of any stage, and upstream ops, to the LLVM dialect.
 void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options);
 
+/// Its two halves, which meet at kernels and linalg ops on buffers.
+void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options);
+void buildLLVMPipeline(OpPassManager &pm);
+
 /// The attribute in which that pipeline keeps a public function's tensor type.
 inline constexpr llvm::StringLiteral kSignatureAttrName = "tensor_signature";
 

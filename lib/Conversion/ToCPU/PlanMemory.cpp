@@ -1,10 +1,10 @@
-#include "KernelBuilder.h"
-
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -118,7 +118,7 @@ struct PlanMemory : impl::PlanMemoryPassBase<PlanMemory> {
     SymbolTableCollection symbols;
     for (auto function :
          llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
-      if (function.isExternal() || function->hasAttr(kKernelAttrName))
+      if (function.isExternal() || isKernel(function))
         continue;
       expandCopies(function);
       placeInArena(function);

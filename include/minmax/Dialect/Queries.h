@@ -1,0 +1,25 @@
+// Questions about modules and ops that several stages ask.
+
+#ifndef MINMAX_DIALECT_QUERIES_H
+#define MINMAX_DIALECT_QUERIES_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::minmax {
+
+/// Whether `root`, or an op under it, satisfies `predicate`.
+bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate);
+
+/// Whether anything under `root` computes quantized or int8 tensors. Floats
+/// there must round as written, or the integers after them could change.
+bool isQuantized(Operation *root);
+
+/// Whether `op` is a TOSA convolution or matmul.
+bool isHeavyTosaOp(Operation *op);
+
+/// Whether `op` is a function that `minmax-to-kernels` generated.
+bool isKernel(Operation *op);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_DIALECT_QUERIES_H

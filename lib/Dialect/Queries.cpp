@@ -1,0 +1,36 @@
+#include "minmax/Dialect/Queries.h"
+
+#include "minmax/Dialect/Ops.h"
+
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+
+namespace mlir::minmax {
+
+bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate) {
+  return root
+      ->walk([&](Operation *op) {
+        return predicate(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+bool isQuantized(Operation *root) {
+  return containsOp(root, [](Operation *op) {
+    return isa<DequantizeOp>(op) ||
+           llvm::any_of(op->getResultTypes(), [](Type type) {
+             Type element = getElementTypeOrSelf(type);
+             return isa<TensorType>(type) &&
+                    (element.isSignlessInteger(8) ||
+                     isa<quant::QuantizedType>(element));
+           });
+  });
+}
+
+bool isHeavyTosaOp(Operation *op) {
+  return isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
+             tosa::TransposeConv2DOp, tosa::MatMulOp>(op);
+}
+
+bool isKernel(Operation *op) { return op->hasAttr("kernel"); }
+
+} // namespace mlir::minmax
