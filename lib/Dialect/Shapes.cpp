@@ -143,6 +143,8 @@ SmallVector<OpFoldResult> reifyResultSizes(OpBuilder &builder, Operation *op) {
 
 Value createTranspose(ImplicitLocOpBuilder &b, Value value,
                       ArrayRef<int64_t> permutation) {
+  if (isIdentityPermutation(permutation))
+    return value;
   Shape combined(permutation);
   if (auto inner = value.getDefiningOp<TransposeOp>()) {
     combined = applyPermutation(inner.getPermutation(), permutation);

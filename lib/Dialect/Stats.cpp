@@ -1,7 +1,5 @@
 #include "minmax/Dialect/Stats.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-
 namespace mlir::minmax {
 
 static constexpr llvm::StringLiteral kChannelsKey = "channel_magnitudes";
@@ -144,24 +142,6 @@ Value unpin(Value value) {
   while (auto pin = value.getDefiningOp<PinOp>())
     value = pin.getInput();
   return value;
-}
-
-SmallVector<std::pair<LinearOp, PinOp>> findOutlierCandidates(Operation *root) {
-  SmallVector<std::pair<LinearOp, PinOp>> candidates;
-  DenseSet<Block *> hasNorm;
-  root->walk([&](NormOp norm) { hasNorm.insert(norm->getBlock()); });
-  root->walk([&](LinearOp layer) {
-    Value input = layer.getInput();
-    while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
-        input.getDefiningOp()))
-      input = input.getDefiningOp()->getOperand(0);
-    auto pin = input.getDefiningOp<PinOp>();
-    if (pin && hasNorm.contains(layer->getBlock()) &&
-        isa_and_present<NormOp, MapOp, ClampOp, MulOp>(
-            unpin(pin).getDefiningOp()))
-      candidates.emplace_back(layer, pin);
-  });
-  return candidates;
 }
 
 } // namespace mlir::minmax

@@ -2,6 +2,7 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
@@ -68,6 +69,9 @@ static Value raise(ImplicitLocOpBuilder &b, Operation *op) {
   Value raised;
   if (auto pad = dyn_cast<tensor::PadOp>(op))
     raised = raisePad(b, pad);
+  else if (isa<tensor::ReshapeOp>(op) && isReshape(op) &&
+           !llvm::is_contained(shapeOf(result), 0))
+    raised = createReshape(b, op->getOperand(0), shapeOf(result));
   else if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
            softmax && isF32Tensor(softmax.getInput()))
     raised = createSoftmax(b, softmax.getInput(),

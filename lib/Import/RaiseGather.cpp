@@ -2,9 +2,11 @@
 // reads a tensor from outside at indices of its own.
 
 #include "Raise.h"
+#include "Sizes.h"
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Stats.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -16,6 +18,30 @@ static Value skipIndexCasts(Value index) {
   while (auto cast = index.getDefiningOp<arith::IndexCastOp>())
     index = cast.getIn();
   return index;
+}
+
+/// The size of `loop`, if the op's result starts as a tensor of dynamic sizes.
+static Value findLoopSize(const Operand &output, int64_t loop) {
+  auto empty = unpin(output.value).getDefiningOp<tensor::EmptyOp>();
+  for (auto [index, axis] : llvm::enumerate(output.axes))
+    if (empty && axis.loop() == loop && empty.getType().isDynamicDim(index))
+      return empty.getDynamicSize(index);
+  return {};
+}
+
+/// PyTorch reads a dynamic axis at `size == 1 ? 0 : i`, in case it broadcasts.
+/// Returns `i` if its loop has that very size, so that it does not.
+static linalg::IndexOp matchIdleBroadcast(Value index, const Operand &output) {
+  auto select = index.getDefiningOp<arith::SelectOp>();
+  if (!select || !isZeroInteger(select.getTrueValue()))
+    return {};
+  auto test = select.getCondition().getDefiningOp<arith::CmpIOp>();
+  auto loop = select.getFalseValue().getDefiningOp<linalg::IndexOp>();
+  if (!test || !loop || test.getPredicate() != arith::CmpIPredicate::eq ||
+      !isOneInteger(test.getRhs()))
+    return {};
+  Value size = findLoopSize(output, loop.getDimAttr().getInt());
+  return size && areEqualSizes(size, test.getLhs()) ? loop : linalg::IndexOp();
 }
 
 /// The integer operand of `op` whose element `index` is.
@@ -90,10 +116,13 @@ Value raiseGather(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
     Value index = extract.getIndices()[axis];
     int64_t size = shapeOf(gathered.value)[axis];
     SmallVector<Access> axes;
-    auto loop = skipIndexCasts(index).getDefiningOp<linalg::IndexOp>();
+    linalg::IndexOp idle = matchIdleBroadcast(index, output);
+    auto loop =
+        idle ? idle : skipIndexCasts(index).getDefiningOp<linalg::IndexOp>();
     // Only an axis with a size in common, such as the batch, can be kept whole.
     if (loop && loopSizes[loop.getDim()] == size &&
-        (ShapedType::isStatic(size) || (axis == 0 && loop.getDim() == 0))) {
+        (ShapedType::isStatic(size) || idle ||
+         (axis == 0 && loop.getDim() == 0))) {
       axes.push_back({static_cast<int64_t>(loop.getDim())});
     } else {
       std::optional<Operand> indices = findIndexOperand(op, index);

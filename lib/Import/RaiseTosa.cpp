@@ -27,27 +27,6 @@ std::optional<float> getUniformValue(Value value) {
   return constant.values.front();
 }
 
-Value createReshape(B &b, Value value, ArrayRef<int64_t> shape) {
-  RankedTensorType from = typeOf(value), to = from.clone(shape);
-  if (from == to)
-    return value;
-  if (auto groups = getReassociationIndicesForReshape(from, to)) {
-    if (from.getRank() > to.getRank())
-      return tensor::CollapseShapeOp::create(b, to, value, *groups);
-    return tensor::ExpandShapeOp::create(b, to, value, *groups);
-  }
-  int64_t count =
-      from.hasStaticShape() ? from.getNumElements() : ShapedType::kDynamic;
-  return createReshape(b, createReshape(b, value, count), shape);
-}
-
-static Value raiseReshape(B &b, tosa::ReshapeOp op) {
-  size_t dynamic = typeOf(op).getNumDynamicDims();
-  if (dynamic > 1 || typeOf(op.getInput1()).getNumDynamicDims() != dynamic)
-    return {};
-  return createReshape(b, op.getInput1(), shapeOf(op));
-}
-
 static std::optional<Shape> readShape(Value value) {
   Shape shape;
   if (!tosa::getConstShapeValues(value.getDefiningOp(), shape))
@@ -146,7 +125,9 @@ static Value raiseTosaOp(B &b, Operation *op) {
         return tensor::ConcatOp::create(b, concat.getAxis(),
                                         concat.getInput1());
       })
-      .Case([&](tosa::ReshapeOp reshape) { return raiseReshape(b, reshape); })
+      .Case([&](tosa::ReshapeOp reshape) {
+        return createReshape(b, reshape.getInput1(), shapeOf(reshape));
+      })
       .Case([&](tosa::PadOp pad) { return raisePad(b, pad); })
       .Case([&](tosa::SliceOp slice) { return raiseSlice(b, slice); })
       .Case([&](tosa::TileOp tile) { return raiseTile(b, tile); })

@@ -5,6 +5,7 @@
 #define MINMAX_LIB_IMPORT_RAISETOSA_H
 
 #include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Reshapes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -15,10 +16,6 @@ Value raiseTosaWindow(ImplicitLocOpBuilder &b, Operation *op);
 
 /// Arithmetic, clamps and functions of single elements.
 Value raiseTosaElementwise(ImplicitLocOpBuilder &b, Operation *op);
-
-/// Collapses and expands `value`. Neither shape may have two dynamic sizes.
-Value createReshape(ImplicitLocOpBuilder &b, Value value,
-                    ArrayRef<int64_t> shape);
 
 /// The one value of a float tensor that is constant throughout.
 std::optional<float> getUniformValue(Value value);

@@ -1,9 +1,9 @@
 #include "Ranges.h"
 
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Stats.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::minmax {
@@ -42,9 +42,13 @@ Ranges Ranges::takePins(Operation *root) {
 Range Ranges::lookup(Value value) const {
   if (!isConstant(value))
     return ranges.lookup(value);
-  RangeObserver observer;
-  observer.observe(evaluate(value).values);
-  return observer.sawNaN ? Range{} : observer.range.madeFinite();
+  auto [entry, isNew] = constants.try_emplace(value);
+  if (isNew) {
+    RangeObserver observer;
+    observer.observe(evaluate(value).values);
+    entry->second = observer.sawNaN ? Range{} : observer.range.madeFinite();
+  }
+  return entry->second;
 }
 
 SmallVector<Range> Ranges::lookupOperands(QuantizableOpInterface op) const {
@@ -68,13 +72,12 @@ Range Ranges::findAddend(Operation *op, OpOperand &product) const {
   if (auto affine = dyn_cast<AffineOp>(op);
       affine && Range{1, 1}.contains(lookup(affine.getScale())))
     return lookup(affine.getShift());
-  Value addend = isa<AddOp>(op) ? op->getOperand(1) : Value();
+  if (!isa<AddOp>(op))
+    return {};
   // Its range may not have been inferred yet.
-  while (addend && lookup(addend).isEmpty() &&
-         isa_and_present<TransposeOp, tensor::CollapseShapeOp,
-                         tensor::ExpandShapeOp>(addend.getDefiningOp()))
-    addend = addend.getDefiningOp()->getOperand(0);
-  return addend ? lookup(addend) : Range{};
+  Range addend = lookup(op->getOperand(1));
+  return addend.isEmpty() ? lookup(skipReshapes<TransposeOp>(op->getOperand(1)))
+                          : addend;
 }
 
 void Ranges::inferOperands(QuantizableOpInterface op) {

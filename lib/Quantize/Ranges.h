@@ -33,6 +33,8 @@ private:
   void setIfUnknown(Value value, Range range);
 
   DenseMap<Value, Range> ranges;
+  /// Each of these costs a pass over a whole weight.
+  mutable DenseMap<Value, Range> constants;
 };
 
 } // namespace mlir::minmax

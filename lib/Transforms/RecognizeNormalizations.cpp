@@ -5,9 +5,10 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Reshapes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::minmax {
 
@@ -52,33 +53,26 @@ struct AxisReduction {
 };
 } // namespace
 
-static std::optional<Quotient> matchQuotient(Operation *op) {
-  if (op->getNumOperands() != 2)
-    return std::nullopt;
-  Quotient quotient{unpin(op->getOperand(0)), op->getOperand(1),
-                    isa<MapOp>(op)};
-  if (auto map = dyn_cast<MapOp>(op)) {
-    Block &body = map.getBody().front();
-    auto divide = body.back().getOperand(0).getDefiningOp<arith::DivFOp>();
-    if (!divide || !llvm::equal(divide->getOperands(), body.getArguments()))
-      return std::nullopt;
-  } else if (!isa<MulOp>(op)) {
-    return std::nullopt;
-  } else if (quotient.numerator.getType() != op->getResult(0).getType()) {
-    quotient = {unpin(op->getOperand(1)), op->getOperand(0), false};
-  }
-  return quotient;
+/// The ways to read `op` as a quotient.
+static SmallVector<Quotient, 2> matchQuotients(Operation *op) {
+  if (auto mul = dyn_cast<MulOp>(op))
+    return {{unpin(mul.getLhs()), mul.getRhs(), false},
+            {unpin(mul.getRhs()), mul.getLhs(), false}};
+  auto map = dyn_cast<MapOp>(op);
+  if (!map)
+    return {};
+  Block &body = map.getBody().front();
+  auto divide = body.back().getOperand(0).getDefiningOp<arith::DivFOp>();
+  if (!divide || !llvm::equal(divide->getOperands(), body.getArguments()))
+    return {};
+  return {{unpin(op->getOperand(0)), op->getOperand(1), true}};
 }
 
 /// Looks through reshapes, which here can only drop and restore unit axes.
 template <typename Op>
 static std::optional<AxisReduction> matchReduction(Value value,
                                                    bool isMean = false) {
-  Value source = value;
-  while (getProducer<tensor::ExpandShapeOp>(source) ||
-         getProducer<tensor::CollapseShapeOp>(source))
-    source = unpin(source).getDefiningOp()->getOperand(0);
-  Op pool = getProducer<Op>(source);
+  Op pool = value ? skipReshapes<PinOp>(value).getDefiningOp<Op>() : Op();
   if (!pool)
     return std::nullopt;
   Window window = getWindow(pool);
@@ -128,7 +122,7 @@ static Value matchSoftmax(ImplicitLocOpBuilder &b, const Quotient &q) {
   Value total = q.isDivision ? q.denominator
                              : matchFunction(q.denominator, 1,
                                              [](double x) { return 1 / x; });
-  auto sum = total ? matchReduction<SumPoolOp>(total) : std::nullopt;
+  auto sum = matchReduction<SumPoolOp>(total);
   if (!sum || sum->input != q.numerator || !linesUp(q.denominator, *sum))
     return {};
   Value shifted =
@@ -137,51 +131,105 @@ static Value matchSoftmax(ImplicitLocOpBuilder &b, const Quotient &q) {
   return input ? createSoftmax(b, input, sum->axis) : Value();
 }
 
+static Value matchSquare(Value value) {
+  return matchFunction(value, {-1, 1}, [](double x) { return x * x; });
+}
+
+/// The `x` of `mean(x * x)`.
+static std::optional<AxisReduction> matchMeanSquare(Value value) {
+  auto mean = matchReduction<SumPoolOp>(value, /*isMean=*/true);
+  Value input = mean ? matchSquare(mean->input) : Value();
+  if (!mean || !input)
+    return std::nullopt;
+  return AxisReduction{input, mean->axis};
+}
+
+/// The `x` of `mean(d * d)` with `d = x - mean(x)`, or of
+/// `mean(x * x) - mean(x)^2`, which Flax also keeps from going negative.
+static std::optional<AxisReduction> matchVariance(Value value) {
+  if (std::optional<AxisReduction> squares = matchMeanSquare(value)) {
+    Value input =
+        matchOffset<SumPoolOp>(squares->input, squares->axis, /*isMean=*/true);
+    if (!input)
+      return std::nullopt;
+    return AxisReduction{unpin(input), squares->axis};
+  }
+  value = skipReshapes<PinOp>(value);
+  if (auto clamp = value.getDefiningOp<ClampOp>();
+      clamp && clamp.getMin().isZero() && clamp.getMax().isPosInfinity())
+    value = skipReshapes<PinOp>(clamp.getInput());
+  auto sub = value.getDefiningOp<SubOp>();
+  if (!sub || sub.getLhs().getType() != sub.getRhs().getType())
+    return std::nullopt;
+  auto squares = matchMeanSquare(sub.getLhs());
+  auto mean = matchReduction<SumPoolOp>(
+      matchSquare(skipReshapes<PinOp>(sub.getRhs())), /*isMean=*/true);
+  if (!squares || !mean || squares->input != mean->input ||
+      squares->axis != mean->axis)
+    return std::nullopt;
+  return mean;
+}
+
+/// A norm along any axis. The others keep their order, so that the transposes
+/// cancel those of a convolution.
+static Value createNorm(ImplicitLocOpBuilder &b, Value input, int64_t axis,
+                        double epsilon, bool isCentred) {
+  Shape order = llvm::to_vector(llvm::seq(typeOf(input).getRank()));
+  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+  input = createTranspose(b, input, order);
+  Value scale = createConstant(b, HostTensor::splat(1, order.size()));
+  Value shift = createConstant(b, HostTensor::splat(0, order.size()));
+  Value norm = NormOp::create(b, input.getType(), input, scale, shift,
+                              APFloat(static_cast<float>(epsilon)), isCentred);
+  return createTranspose(b, norm, invertPermutationVector(order));
+}
+
 static Value matchNorm(ImplicitLocOpBuilder &b, const Quotient &q) {
-  Value root = q.denominator;
-  while (auto expand = getProducer<tensor::ExpandShapeOp>(root))
-    root = expand.getSrc();
-  auto map = getProducer<MapOp>(root);
-  auto atZero =
-      map && map.getNumOperands() == 1 ? evaluateMap(map, 0.0f) : std::nullopt;
+  auto root = skipReshapes<PinOp>(q.denominator).getDefiningOp<MapOp>();
+  auto atZero = root && root.getNumOperands() == 1 ? evaluateMap(root, 0.0f)
+                                                   : std::nullopt;
   if (!atZero)
     return {};
   double power = q.isDivision ? 0.5 : -0.5,
          epsilon = std::pow(atZero->front(), 1 / power);
-  Value variance = matchFunction(
+  Value spread = matchFunction(
       root, 1, [&](double x) { return std::pow(x + epsilon, power); });
-  auto mean = variance ? matchReduction<SumPoolOp>(variance, /*isMean=*/true)
-                       : std::nullopt;
-  if (!mean || !std::isfinite(epsilon) ||
-      mean->axis + 1 != typeOf(mean->input).getRank() ||
-      !linesUp(q.denominator, *mean))
+  if (!spread || !std::isfinite(epsilon))
     return {};
 
-  Value squared =
-      matchFunction(mean->input, {-1, 1}, [](double x) { return x * x; });
   // The deviation may be computed twice, once for the variance.
-  Value input =
-      matchOffset<SumPoolOp>(q.numerator, mean->axis, /*isMean=*/true);
-  Value twin = matchOffset<SumPoolOp>(squared, mean->axis, /*isMean=*/true);
-  bool isCentred = input && twin && unpin(input) == unpin(twin);
-  if (!isCentred && squared != q.numerator)
+  if (auto variance = matchVariance(spread);
+      variance && linesUp(q.denominator, *variance)) {
+    Value input =
+        matchOffset<SumPoolOp>(q.numerator, variance->axis, /*isMean=*/true);
+    if (input && unpin(input) == variance->input)
+      return createNorm(b, input, variance->axis, epsilon, /*isCentred=*/true);
+  }
+  auto squares = matchMeanSquare(spread);
+  if (!squares || squares->input != q.numerator ||
+      !linesUp(q.denominator, *squares))
     return {};
-  if (!isCentred)
-    input = getPinAfter(q.numerator) ? getPinAfter(q.numerator).getResult()
-                                     : q.numerator;
-  size_t rank = shapeOf(input).size();
-  Value scale = createConstant(b, HostTensor::splat(1, rank));
-  Value shift = createConstant(b, HostTensor::splat(0, rank));
-  return NormOp::create(b, input.getType(), input, scale, shift,
-                        APFloat(static_cast<float>(epsilon)), isCentred);
+  PinOp pin = getPinAfter(q.numerator);
+  return createNorm(b, pin ? pin.getResult() : q.numerator, squares->axis,
+                    epsilon, /*isCentred=*/false);
+}
+
+/// Flax multiplies the inverse root by the norm's gain first.
+static Value matchNormWithGain(ImplicitLocOpBuilder &b, const Quotient &q) {
+  auto gain = getProducer<AffineOp>(q.denominator);
+  if (!gain || q.isDivision || !isConstant(gain.getShift()) ||
+      !Range{0, 0}.contains(Range::of(evaluate(gain.getShift()).values)))
+    return {};
+  Value norm = matchNorm(b, {q.numerator, gain.getInput(), false});
+  return norm ? createPointwise<AffineOp>(b, norm, gain.getScale(),
+                                          gain.getShift())
+              : Value();
 }
 
 /// Whether `value` is a matmul's result, but for scaling and layout.
 static bool isScores(Value value) {
-  while (isa_and_present<PinOp, AffineOp, TransposeOp, tensor::ExpandShapeOp,
-                         tensor::CollapseShapeOp>(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  return isa_and_present<MatmulOp, LinearOp>(value.getDefiningOp());
+  return isa_and_present<MatmulOp, LinearOp>(
+      skipReshapes<PinOp, AffineOp, TransposeOp>(value).getDefiningOp());
 }
 
 Value separateMask(ImplicitLocOpBuilder &b, Operation *op) {
@@ -210,12 +258,12 @@ Value separateMask(ImplicitLocOpBuilder &b, Operation *op) {
 }
 
 Value recognizeNormalization(ImplicitLocOpBuilder &b, Operation *op) {
-  std::optional<Quotient> quotient = matchQuotient(op);
-  if (!quotient || quotient->numerator.getType() != op->getResult(0).getType())
-    return {};
-  if (Value softmax = matchSoftmax(b, *quotient))
-    return softmax;
-  return matchNorm(b, *quotient);
+  for (const Quotient &quotient : matchQuotients(op))
+    if (quotient.numerator.getType() == op->getResult(0).getType())
+      for (auto match : {matchSoftmax, matchNorm, matchNormWithGain})
+        if (Value result = match(b, quotient))
+          return result;
+  return {};
 }
 
 } // namespace mlir::minmax

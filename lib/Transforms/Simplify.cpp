@@ -45,9 +45,10 @@ static Value dropRangeBeforeClamp(ImplicitLocOpBuilder &, Operation *op) {
 namespace {
 struct Simplify : impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
+    // A softmax or norm along an inner axis brings transposes of its own.
     for (auto step : {sinkLayoutChange, foldIntoNeighbour, fuseIntoMap,
-                      recognizeNormalization, separateMask, foldIntoNeighbour,
-                      dropRangeBeforeClamp})
+                      recognizeNormalization, sinkLayoutChange, separateMask,
+                      foldIntoNeighbour, dropRangeBeforeClamp})
       rewriteInOrder(
           getOperation(), [&](ImplicitLocOpBuilder &b, Operation *op) {
             Value result = op->getResult(0);

@@ -5,6 +5,7 @@
 
 #include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Reshapes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -25,13 +26,6 @@ static void mergePins(PinOp outer, PinOp inner) {
     inner.setProbes(probes);
 }
 
-static Operation *getReshape(Value value) {
-  Operation *op = value.getDefiningOp();
-  return isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op)
-             ? op
-             : nullptr;
-}
-
 /// Applies `changes`, which are listed last first, to another input.
 static Value reapply(ImplicitLocOpBuilder &b, ArrayRef<Operation *> changes,
                      Value value) {
@@ -47,7 +41,8 @@ static Value reapply(ImplicitLocOpBuilder &b, ArrayRef<Operation *> changes,
 static Value hoistPin(ImplicitLocOpBuilder &b, PinOp pin) {
   SmallVector<Operation *> changes;
   Value source = pin.getInput();
-  while (getReshape(source) || source.getDefiningOp<TransposeOp>()) {
+  while (isReshape(source.getDefiningOp()) ||
+         source.getDefiningOp<TransposeOp>()) {
     changes.push_back(source.getDefiningOp());
     source = changes.back()->getOperand(0);
   }
@@ -89,6 +84,39 @@ static TransposeOp findTranspose(Operation *op) {
       return transpose;
   }
   return {};
+}
+
+/// Whether more of the ops that the result of `transpose` flows into work along
+/// its last axis, as in a transformer's residual stream, than would undo it.
+static bool isLayoutWanted(TransposeOp transpose) {
+  constexpr size_t kMaxSearch = 256;
+  Shape inverse = invertPermutationVector(transpose.getPermutation());
+  int64_t votes = 0;
+  SetVector<Value> reached;
+  reached.insert(transpose);
+  for (size_t i = 0; i < std::min(reached.size(), kMaxSearch); ++i) {
+    for (Operation *user : reached[i].getUsers()) {
+      if (isa<LinearOp, MatmulOp, NormOp, SoftmaxOp>(user))
+        ++votes;
+      else if (auto next = dyn_cast<TransposeOp>(user))
+        votes -= next.getPermutation() == ArrayRef(inverse);
+      else if ((isa<PinOp>(user) || isReshape(user) || hasLayout(user)) &&
+               isF32Tensor(user->getResult(0)) &&
+               shapeOf(user->getResult(0)).take_back() ==
+                   shapeOf(transpose).take_back())
+        reached.insert(user->getResult(0));
+    }
+  }
+  return votes > 0;
+}
+
+/// Whether sinking `transpose` through `op` would make two transposes of one.
+static bool wouldSpread(TransposeOp transpose, Operation *op) {
+  return !transpose->hasOneUse() ||
+         llvm::any_of(op->getOperands(), [](Value operand) {
+           return isF32Tensor(operand) && !isConstant(operand) &&
+                  !operand.getDefiningOp<TransposeOp>();
+         });
 }
 
 static Value sinkTranspose(ImplicitLocOpBuilder &b, Operation *op,
@@ -139,10 +167,10 @@ static Value cancelReshapes(Operation *op) {
   if (type.getNumDynamicDims() > 1)
     return {};
   constexpr int kMaxChain = 8;
-  for (int step = 0; op && step < kMaxChain; ++step) {
+  for (int step = 0; isReshape(op) && step < kMaxChain; ++step) {
     if (op->getOperand(0).getType() == type)
       return op->getOperand(0);
-    op = getReshape(op->getOperand(0));
+    op = op->getOperand(0).getDefiningOp();
   }
   return {};
 }
@@ -152,8 +180,8 @@ static Value cancelReshapes(Operation *op) {
 static Value sinkReshapes(ImplicitLocOpBuilder &b, Operation *op) {
   SmallVector<Operation *> reshapes;
   Value source = op->getOperand(0);
-  while (getReshape(source) && source.hasOneUse()) {
-    reshapes.push_back(getReshape(source));
+  while (isReshape(source.getDefiningOp()) && source.hasOneUse()) {
+    reshapes.push_back(source.getDefiningOp());
     source = reshapes.back()->getOperand(0);
   }
   if (reshapes.empty() || shapeOf(source).empty() ||
@@ -183,20 +211,77 @@ static Value sinkReshapes(ImplicitLocOpBuilder &b, Operation *op) {
   return reapply(b, reshapes, result);
 }
 
+/// `collapse`, done before the transpose of its input. That needs each group of
+/// axes to be together there too.
+static Value collapseFirst(ImplicitLocOpBuilder &b,
+                           tensor::CollapseShapeOp collapse,
+                           TransposeOp transpose) {
+  SmallVector<ReassociationIndices> groups = collapse.getReassociationIndices();
+  for (ReassociationIndices &group : groups) {
+    for (int64_t &axis : group)
+      axis = transpose.getPermutation()[axis];
+    if (!llvm::equal(
+            group, llvm::seq(group.front(), group.front() + llvm::size(group))))
+      return {};
+  }
+  SmallVector<ReassociationIndices> sorted = groups;
+  llvm::sort(sorted);
+  Shape permutation;
+  for (const ReassociationIndices &group : groups)
+    permutation.push_back(llvm::find(sorted, group) - sorted.begin());
+  return createTranspose(
+      b, tensor::CollapseShapeOp::create(b, transpose.getInput(), sorted),
+      permutation);
+}
+
+/// `expand`, done before the transpose of its input.
+static Value expandFirst(ImplicitLocOpBuilder &b, tensor::ExpandShapeOp expand,
+                         TransposeOp transpose) {
+  SmallVector<ReassociationIndices> groups =
+      applyPermutation(expand.getReassociationIndices(),
+                       invertPermutationVector(transpose.getPermutation()));
+  Shape order;
+  for (ReassociationIndices &group : groups)
+    for (int64_t &axis : group)
+      order.push_back(std::exchange(axis, static_cast<int64_t>(order.size())));
+  Value expanded = tensor::ExpandShapeOp::create(
+      b, typeOf(expand).clone(applyPermutation(shapeOf(expand), order)),
+      transpose.getInput(), groups,
+      applyPermutation(expand.getMixedOutputShape(), order));
+  return createTranspose(b, expanded, invertPermutationVector(order));
+}
+
+/// Merges `op` with the transpose before it, even across a reshape, as where an
+/// image becomes a sequence of patches.
+static Value mergeTransposes(ImplicitLocOpBuilder &b, TransposeOp op) {
+  Value input = op.getInput();
+  Operation *reshape = input.getDefiningOp();
+  if (isReshape(reshape) && input.hasOneUse()) {
+    auto inner = reshape->getOperand(0).getDefiningOp<TransposeOp>();
+    if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(reshape);
+        collapse && inner)
+      input = collapseFirst(b, collapse, inner);
+    if (auto expand = dyn_cast<tensor::ExpandShapeOp>(reshape); expand && inner)
+      input = expandFirst(b, expand, inner);
+  }
+  if (!input || (input == op.getInput() && !input.getDefiningOp<TransposeOp>()))
+    return {};
+  return createTranspose(b, input, op.getPermutation());
+}
+
 Value sinkLayoutChange(ImplicitLocOpBuilder &b, Operation *op) {
   if (auto transpose = dyn_cast<TransposeOp>(op))
-    return transpose.getInput().getDefiningOp<TransposeOp>()
-               ? createTranspose(b, transpose.getInput(),
-                                 transpose.getPermutation())
-               : Value();
-  if (getReshape(op->getResult(0)))
+    return mergeTransposes(b, transpose);
+  if (isReshape(op))
     return cancelReshapes(op);
   if (auto pin = dyn_cast<PinOp>(op))
     return hoistPin(b, pin);
   if (!hasLayout(op))
     return {};
   if (TransposeOp transpose = findTranspose(op))
-    return sinkTranspose(b, op, transpose.getPermutation());
+    return wouldSpread(transpose, op) && isLayoutWanted(transpose)
+               ? Value()
+               : sinkTranspose(b, op, transpose.getPermutation());
   if (isa<AffineOp, ClampOp, MapOp>(op))
     return sinkReshapes(b, op);
   return {};

@@ -1,5 +1,7 @@
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/OutlierCandidates.h"
+#include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Numerics/Outliers.h"
@@ -53,8 +55,7 @@ static Value divideChannels(ImplicitLocOpBuilder &b, Value input,
       isConstant(operands[2])) {
     for (Value &constant : llvm::drop_begin(operands))
       constant = createConstant(b, evaluate(constant) * factor);
-  } else if (isa<PinOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
-                 producer)) {
+  } else if (isa<PinOp>(producer) || isReshape(producer)) {
     operands[0] =
         divideChannels(b, operands[0], std::move(shares), integerNorms);
     if (!operands[0] || isa<PinOp>(producer))

@@ -129,13 +129,19 @@ def named_softmax(g: Graph, x: Tensor, axis: int = -1) -> Tensor:
 
 
 def norm(
-    g: Graph, x: Tensor, centred: bool = True, epsilon: float = 1e-5, gain: np.ndarray | None = None
+    g: Graph,
+    x: Tensor,
+    centred: bool = True,
+    epsilon: float = 1e-5,
+    gain: np.ndarray | None = None,
+    axis: int = -1,
 ) -> Tensor:
     """Layer norm, or RMS norm if not `centred`. Parameters are random unless given."""
-    last, width = [x.real.ndim - 1], x.real.shape[-1]
+    axes = [axis % x.real.ndim]
+    shape = (x.real.shape[axis],) + (1,) * (x.real.ndim - 1 - axes[0])
     if centred:
-        x = binary(g, "subf", x, mean(g, x, last))
-    variance = binary(g, "addf", mean(g, binary(g, "mulf", x, x), last), epsilon)
+        x = binary(g, "subf", x, mean(g, x, axes))
+    variance = binary(g, "addf", mean(g, binary(g, "mulf", x, x), axes), epsilon)
     y = binary(g, "mulf", x, unary(g, "math.rsqrt", variance))
-    y = binary(g, "mulf", y, constant(g, g.random.normal(1, 0.6, width) if gain is None else gain))
-    return binary(g, "addf", y, constant(g, g.random.normal(0, 0.3, width))) if centred else y
+    y = binary(g, "mulf", y, constant(g, g.random.normal(1, 0.6, shape) if gain is None else gain))
+    return binary(g, "addf", y, constant(g, g.random.normal(0, 0.3, shape))) if centred else y

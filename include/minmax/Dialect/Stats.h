@@ -4,6 +4,7 @@
 #define MINMAX_DIALECT_STATS_H
 
 #include "minmax/Dialect/Ops.h"
+#include "minmax/Dialect/OutlierCandidates.h"
 
 namespace mlir::minmax {
 
@@ -42,11 +43,6 @@ void setRange(PinOp pin, Range range);
 
 /// `value` without the pins on it.
 Value unpin(Value value);
-
-/// The linear layers of a transformer that follow a norm or an activation
-/// function, where outliers gather in a few channels, each with its input's
-/// pin.
-SmallVector<std::pair<LinearOp, PinOp>> findOutlierCandidates(Operation *root);
 
 } // namespace mlir::minmax
 
