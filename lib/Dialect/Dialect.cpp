@@ -1,3 +1,4 @@
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Stats.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -33,6 +34,10 @@ static LogicalResult verifyAttribute(NamedAttribute attribute, TypeRange types,
 
 LogicalResult MinMaxDialect::verifyOperationAttribute(Operation *op,
                                                       NamedAttribute attr) {
+  if (llvm::is_contained({kFeaturesAttrName, kDescriptionAttrName,
+                          kMultiplyAddsAttrName, kFloatAttrName},
+                         attr.getName().getValue()))
+    return success();
   return verifyAttribute(attr, op->getResultTypes(),
                          [&] { return emitError(op->getLoc()); });
 }

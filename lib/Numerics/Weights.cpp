@@ -1,5 +1,7 @@
 #include "minmax/Numerics/Weights.h"
 
+#include <numeric>
+
 namespace mlir::minmax {
 
 int64_t accumulatorBound(llvm::ArrayRef<int8_t> row, int32_t bias,
@@ -50,6 +52,19 @@ QuantizedWeights quantizeWeights(llvm::ArrayRef<float> weights,
     result.biasScales.push_back(double{input.scale} * grid.scale);
   }
   return result;
+}
+
+std::vector<int32_t> foldZeroPoint(llvm::ArrayRef<int8_t> weights,
+                                   std::vector<int32_t> bias,
+                                   int32_t zeroPoint) {
+  size_t depth = weights.size() / std::max<size_t>(bias.size(), 1);
+  const int8_t *row = weights.data();
+  for (int32_t &value : bias) {
+    int64_t sum = std::accumulate(row, row + depth, 0);
+    value = static_cast<int32_t>(value - sum * zeroPoint);
+    row += depth;
+  }
+  return bias;
 }
 
 } // namespace mlir::minmax

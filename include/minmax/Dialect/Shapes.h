@@ -55,7 +55,7 @@ void setWindow(Operation *op, ArrayRef<WindowAxis> window);
 bool reducesRows(Operation *pool);
 /// A float sum of a row is taken in this many interleaved parts, in kernels and
 /// in linalg alike.
-inline constexpr int64_t kRowSumParts = 8;
+inline constexpr int64_t kRowSumParts = 16;
 
 int64_t getGroupCount(ConvOp conv);
 

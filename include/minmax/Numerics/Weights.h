@@ -30,6 +30,12 @@ QuantizedWeights quantizeWeights(llvm::ArrayRef<float> weights,
 int64_t accumulatorBound(llvm::ArrayRef<int8_t> row, int32_t bias,
                          int32_t reach);
 
+/// The bias that makes `sum(x[i] * row[i])` equal the sum with each `x[i]` less
+/// `zeroPoint`, modulo 2^32.
+std::vector<int32_t> foldZeroPoint(llvm::ArrayRef<int8_t> weights,
+                                   std::vector<int32_t> bias,
+                                   int32_t zeroPoint);
+
 } // namespace mlir::minmax
 
 #endif // MINMAX_NUMERICS_WEIGHTS_H

@@ -5,8 +5,16 @@
 #include "Kernels.h"
 #include "Tile.h"
 
+#include <numeric>
+
 namespace mlir::minmax {
 namespace {
+
+/// The output rows of one task, and the input that they need.
+struct Task {
+  Pointer band, buffer;
+  Expr firstPixel, pixels;
+};
 
 class DirectKernel {
 public:
@@ -19,19 +27,24 @@ private:
   Expr countInputRows(Expr outputRows) const {
     return (outputRows - 1) * layer.y.stride + layer.y.extent();
   }
+  /// The packed weights of one column.
+  int64_t depth() const { return layer.y.size * runs * dot.pad(runLength); }
   template <typename Packed, typename Weight, typename Sum>
-  void packWeights();
+  void packWeights(const std::vector<Sum> &plainBias);
   void fillBand(Pointer band, Expr image, Expr top, Expr rows);
-  std::optional<Prefetch> prefetchNextPanel(Pointer current, Expr run,
-                                            Expr firstPixel);
-  Exprs multiply(Pointer band, Expr firstPixel, Expr pixels, Expr panel);
+  SmallVector<Pointer> findWindows(Pointer band, ArrayRef<Expr> pixels);
+  Exprs multiply(const Tile &own, ArrayRef<Pointer> windows, Expr column,
+                 Expr firstPixel);
+  void emitPanel(const Task &task, Expr panel);
 
   KernelBuilder &k;
   const Layer &layer;
   const Epilogue &epilogue;
-  Expr images, outputHeight, outputWidth, paddedWidth;
+  const DotStep &dot;
+  Encoding encoding;
+  Expr images, inputHeight, outputHeight, outputWidth, paddedWidth;
+  int64_t groupChannels, groupFilters;
   Tile tile;
-  int64_t groupChannels, groupFilters, panelsPerGroup;
   /// A row of the filter is `runs` runs of `runLength` adjacent elements.
   int64_t runs, runLength;
   Pointer weights, bias;
@@ -49,51 +62,55 @@ int64_t countPixels(const Layer &layer) {
 DirectKernel::DirectKernel(KernelBuilder &kernel, const Layer &layer,
                            const Epilogue &epilogue)
     : k(kernel), layer(layer), epilogue(epilogue),
-      tile(Tile::choose(k.target.isa, layer.sumType(), countPixels(layer),
-                        layer.filters / layer.groups)),
+      dot(k.target.isa.getDot(layer.sumType())),
+      encoding(k.b, dot, layer.zeroPoint),
       groupChannels(layer.channels / layer.groups),
       groupFilters(layer.filters / layer.groups),
-      panelsPerGroup(llvm::divideCeilSigned(groupFilters, tile.columns())),
+      tile(Tile::choose(k.target.isa, dot, countPixels(layer), groupFilters)),
       runs(layer.groups == 1 && layer.x.dilation == 1 ? 1 : layer.x.size),
       runLength(groupChannels * layer.x.size / runs) {
   if (layer.isPerPixel()) {
     // All pixels of all images form one column.
     images = paddedWidth = outputWidth = k.index(1);
-    outputHeight = epilogue.getRowCount();
+    inputHeight = outputHeight = epilogue.getRowCount();
   } else {
-    images = epilogue.getSizes()[0];
-    outputHeight = epilogue.getSizes()[1];
-    outputWidth = epilogue.getSizes()[2];
-    paddedWidth = k.sizes(layer.input())[2] + (layer.x.low + layer.x.high);
+    Exprs in = k.sizes(layer.input()), out = k.sizes(layer.result());
+    images = out[0];
+    inputHeight = in[1];
+    outputHeight = out[1];
+    outputWidth = out[2];
+    paddedWidth = in[2] + (layer.x.low + layer.x.high);
   }
   bandHeight = chooseBandHeight();
 
   // Weights that are used only a few times cost more to fetch than to widen.
   int64_t pixels = countPixels(layer);
   if (layer.isFloat())
-    packWeights<float, float, float>();
-  else if (ShapedType::isStatic(pixels) && pixels <= 2 * tile.rows)
-    packWeights<int8_t, int8_t, int32_t>();
+    packWeights<float, float>(layer.readBias<float>());
+  else if (dot.takesBytes() ||
+           (ShapedType::isStatic(pixels) && pixels <= 2 * tile.rows))
+    packWeights<int8_t, int8_t>(layer.foldIntoBias(encoding.zero));
   else
-    packWeights<int16_t, int8_t, int32_t>();
+    packWeights<int16_t, int8_t>(layer.foldIntoBias(encoding.zero));
 }
 
 template <typename Packed, typename Weight, typename Sum>
-void DirectKernel::packWeights() {
+void DirectKernel::packWeights(const std::vector<Sum> &plainBias) {
   std::vector<Weight> plain = layer.readWeights<Weight>();
-  std::vector<Sum> plainBias = layer.readBias<Sum>(), packedBias;
+  std::vector<Sum> packedBias;
   std::vector<Packed> packed;
-  int64_t depth = layer.depth();
+  packed.reserve(layer.groups * llvm::alignTo(groupFilters, tile.lanes) *
+                 depth());
   for (int64_t group = 0; group < layer.groups; ++group) {
     for (int64_t offset = 0; offset < groupFilters; offset += tile.columns()) {
       int64_t first = group * groupFilters + offset,
               count = groupFilters - offset;
-      for (int64_t run = 0; run < depth; run += runLength)
-        tile.appendPanel(packed, count, runLength,
-                         [&](int64_t column, int64_t i) {
-                           return plain[(first + column) * depth + run + i];
-                         });
-      for (int64_t column = 0; column < tile.columns(); ++column)
+      Tile own = tile.narrowedTo(count);
+      for (int64_t run = 0; run < layer.depth(); run += runLength)
+        own.appendPanel(packed, count, runLength, [&](int64_t column) {
+          return &plain[(first + column) * layer.depth() + run];
+        });
+      for (int64_t column = 0; column < own.columns(); ++column)
         packedBias.push_back(column < count ? plainBias[first + column] : 0);
     }
   }
@@ -108,13 +125,19 @@ int64_t DirectKernel::chooseBandHeight() const {
           rows = getStaticValue(outputHeight);
   if (ShapedType::isDynamic(columns))
     return 2;
-  int64_t operandBytes = tile.operand.getIntOrFloatBitWidth() / 8;
+  int64_t operandBytes = 4 / dot.depth;
   int64_t rowBytes = getStaticValue(paddedWidth) * layer.channels *
                          operandBytes * layer.y.stride +
                      columns * std::min<int64_t>(layer.filters, 256);
+  // Few weights are cheap to read again, so the band can fit the first cache.
+  const int64_t kFirstCache = tune("L1", 24) * 1024;
+  int64_t weightBytes = layer.filters * depth() * operandBytes;
+  int64_t cacheBytes =
+      std::clamp<int64_t>(tune("WF", 1) * weightBytes, kFirstCache,
+                          tune("L2", 1) * k.target.isa.cacheBytes());
   // Each pass over the weights must do enough work to hide fetching them.
   constexpr int64_t kMinPixels = 48;
-  int64_t band = std::max(kCacheBytes / rowBytes,
+  int64_t band = std::max(cacheBytes / rowBytes,
                           llvm::divideCeilSigned(kMinPixels, columns));
   if (ShapedType::isStatic(rows)) {
     int64_t bands = llvm::divideCeilSigned(rows, band);
@@ -122,105 +145,136 @@ int64_t DirectKernel::chooseBandHeight() const {
       bands = static_cast<int64_t>(llvm::alignTo(bands, k.target.threads));
     band = llvm::divideCeilSigned(rows, std::max<int64_t>(bands, 1));
   }
-  int64_t step = layer.isPerPixel() ? tile.rows : 1;
+  // Whole tiles, if that takes few more rows.
+  int64_t step = tile.rows / std::gcd(tile.rows, columns);
+  if (!layer.isPerPixel() && step > band)
+    step = 1;
   return std::max<int64_t>(1, llvm::divideCeilSigned(band, step) * step);
 }
 
 void DirectKernel::fillBand(Pointer band, Expr image, Expr top, Expr rows) {
   int64_t channels = layer.channels;
   if (layer.isPerPixel())
-    return copyCentred(k, k.input(layer.input()) + top * channels, band,
-                       rows * channels, layer.zeroPoint, channels);
+    return encoding.copy(k, k.input(layer.input()) + top * channels, band,
+                         rows * channels, channels);
   // Rows between the windows of a strided 1 by 1 filter are never read.
-  copyBand(k, layer, band, paddedWidth, image, top * layer.y.stride,
+  copyBand(k, layer, encoding, band, paddedWidth, image, top * layer.y.stride,
            countInputRows(rows), layer.y.size == 1 ? layer.y.stride : 1);
 }
 
-std::optional<Prefetch>
-DirectKernel::prefetchNextPanel(Pointer current, Expr run, Expr firstPixel) {
-  // With many rows, the wait of the first tile is no matter.
-  constexpr int64_t kFewTiles = 40;
+SmallVector<Pointer> DirectKernel::findWindows(Pointer band,
+                                               ArrayRef<Expr> pixels) {
   int64_t columns = getStaticValue(outputWidth);
-  if (ShapedType::isDynamic(columns) ||
-      bandHeight * columns > kFewTiles * tile.rows)
-    return std::nullopt;
-  int64_t length = tile.pad(runLength), total = layer.y.size * runs * length;
-  Pointer next = current + (k.index(total) - run * length) * tile.columns();
-  Prefetch share =
-      tile.spreadPrefetch(next, total, firstPixel, bandHeight * columns);
-  return Prefetch{share.start + run * (length * share.stride), share.stride};
-}
-
-Exprs DirectKernel::multiply(Pointer band, Expr firstPixel, Expr pixels,
-                             Expr panel) {
-  int64_t channels = layer.channels;
+  bool isInOneRow = ShapedType::isStatic(columns) && columns % tile.rows == 0;
   SmallVector<Pointer> windows;
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    // Rows past the end repeat the last one, and are not stored.
-    Expr pixel = min(firstPixel + row, pixels - 1);
+  for (Expr pixel : pixels) {
+    if (isInOneRow && !windows.empty()) {
+      windows.push_back(windows.back() + layer.x.stride * layer.channels);
+      continue;
+    }
     Expr corner = pixel / outputWidth * layer.y.stride * paddedWidth +
                   pixel % outputWidth * layer.x.stride;
-    windows.push_back(
-        band + (corner * channels + panel / panelsPerGroup * groupChannels));
+    windows.push_back(band + corner * layer.channels);
   }
-  int64_t runCount = layer.y.size * runs;
-  return k.fold(
-      k.index(0), k.index(runCount), 1,
-      tile.start(k, bias + panel * tile.columns()),
-      [&](Expr run, const Exprs &sums) {
-        Expr offset = (run / runs * layer.y.dilation * paddedWidth +
-                       run % runs * layer.x.dilation) *
-                      channels;
-        SmallVector<Pointer> lhs;
-        for (Pointer window : windows)
-          lhs.push_back(window + offset);
-        Pointer rhs = weights + (panel * runCount + run) *
-                                    (tile.pad(runLength) * tile.columns());
-        return tile.accumulate(k, sums, lhs, rhs, k.index(runLength),
-                               prefetchNextPanel(rhs, run, firstPixel));
+  return windows;
+}
+
+/// `column` counts the packed columns before the panel.
+Exprs DirectKernel::multiply(const Tile &own, ArrayRef<Pointer> windows,
+                             Expr column, Expr firstPixel) {
+  Pointer panel = weights + column * depth();
+  int64_t length = dot.pad(runLength), columns = getStaticValue(outputWidth);
+  // With few weights, the wait of the first tile is no matter.
+  std::optional<Prefetch> next;
+  if (ShapedType::isStatic(columns) &&
+      layer.filters * depth() > tune("PF", 32) * 1024)
+    next = own.spreadPrefetch(panel + own.columns() * depth(), depth(),
+                              firstPixel, bandHeight * columns);
+  return k.fold(k.index(0), k.index(layer.y.size * runs), 1,
+                own.start(k, bias + column), [&](Expr run, const Exprs &sums) {
+                  Expr offset = (run / runs * layer.y.dilation * paddedWidth +
+                                 run % runs * layer.x.dilation) *
+                                layer.channels;
+                  SmallVector<Pointer> lhs;
+                  for (Pointer window : windows)
+                    lhs.push_back(window + offset);
+                  std::optional<Prefetch> share = next;
+                  if (share)
+                    share->start =
+                        share->start + run * (length * share->stride);
+                  return own.accumulate(k, sums, lhs,
+                                        panel + run * (length * own.columns()),
+                                        k.index(runLength), share);
+                });
+}
+
+void DirectKernel::emitPanel(const Task &task, Expr panel) {
+  int64_t panels = llvm::divideCeilSigned(groupFilters, tile.columns());
+  Expr group = layer.groups == 1 ? k.index(0) : panel / panels;
+  Expr offset = (panel - group * panels) * tile.columns();
+  Expr column = group * llvm::alignTo(groupFilters, tile.lanes) + offset;
+  int64_t columns = getStaticValue(outputWidth),
+          rows = getStaticValue(outputHeight), multipleOf = 1;
+  if (ShapedType::isStatic(columns))
+    multipleOf =
+        columns * (ShapedType::isStatic(rows) ? std::gcd(rows, bandHeight) : 1);
+  tile.withPanel(
+      k, offset, k.index(groupFilters), [&](const Tile &own, Expr width) {
+        k.loop(k.index(0), task.pixels, tile.rows, [&](Expr first) {
+          Exprs pixels = tile.listRows(first, task.pixels, multipleOf);
+          Exprs sums = multiply(
+              own, findWindows(task.band + group * groupChannels, pixels),
+              column, first);
+          own.finish(k, sums, task.buffer, epilogue, task.firstPixel, pixels,
+                     group * groupFilters + offset, width);
+        });
       });
 }
 
 void DirectKernel::emit() {
-  Expr bands = divideCeil(outputHeight, bandHeight);
+  Pointer input = k.input(layer.input());
+  bool isInPlace = encoding.matches(input) && runLength % dot.depth == 0 &&
+                   !layer.y.isPadded() && !layer.x.isPadded() &&
+                   tune("INPLACE", 1);
   // The spare elements are read by the last, padded step of a run.
-  ThreadLocal band =
-      k.scratch(tile.operand, countInputRows(k.index(bandHeight)) *
-                                      paddedWidth * layer.channels +
-                                  tile.dot.depth);
-  ThreadLocal buffer = k.scratch(tile.sum, k.index(tile.rows * tile.columns()));
+  ThreadLocal band;
+  if (!isInPlace)
+    band = k.scratch(encoding.element, countInputRows(k.index(bandHeight)) *
+                                               paddedWidth * layer.channels +
+                                           dot.depth);
+  ThreadLocal buffer =
+      k.scratch(layer.sumType(), k.index(tile.rows * tile.columns()));
 
+  Expr bands = divideCeil(outputHeight, bandHeight);
+  int64_t panels = llvm::divideCeilSigned(groupFilters, tile.columns());
   k.loopInParallel(
-      images * bands, k.index(panelsPerGroup * layer.groups),
-      [&](Expr task, Expr thread, Expr firstPanel, Expr endPanel) {
-        Expr image = task / bands, top = task % bands * bandHeight;
-        Expr rows = min(outputHeight - top, bandHeight),
-             pixels = rows * outputWidth;
-        Expr firstRow = (image * outputHeight + top) * outputWidth;
-        fillBand(band[thread], image, top, rows);
-        k.loop(firstPanel, endPanel, 1, [&](Expr panel) {
-          Expr offset = panel % panelsPerGroup * tile.columns();
-          Expr firstFilter = panel / panelsPerGroup * groupFilters + offset;
-          k.loop(k.index(0), pixels, tile.rows, [&](Expr pixel) {
-            tile.finish(k, multiply(band[thread], pixel, pixels, panel),
-                        buffer[thread], epilogue, firstRow + pixel,
-                        pixels - pixel, firstFilter,
-                        k.index(groupFilters) - offset, groupFilters);
-          });
-        });
+      images * bands, k.index(panels * layer.groups),
+      [&](Expr number, Expr thread, Expr firstPanel, Expr endPanel) {
+        Expr image = number / bands, top = number % bands * bandHeight;
+        Expr rows = min(outputHeight - top, bandHeight);
+        Task task{isInPlace
+                      ? input + (image * inputHeight + top * layer.y.stride) *
+                                    paddedWidth * layer.channels
+                      : band[thread],
+                  buffer[thread], (image * outputHeight + top) * outputWidth,
+                  rows * outputWidth};
+        if (!isInPlace)
+          fillBand(task.band, image, top, rows);
+        k.loop(firstPanel, endPanel, 1,
+               [&](Expr panel) { emitPanel(task, panel); });
       });
 }
 
 } // namespace
 
 double estimateDirectCycles(const InstructionSet &isa, const Layer &layer) {
-  Tile tile =
-      Tile::choose(isa, layer.sumType(), countPixels(layer), layer.filters);
-  auto depth = static_cast<double>(layer.depth());
-  return addFetchCycles(
-      tile.estimateCycles(countPixels(layer), layer.filters) * depth /
-          static_cast<double>(tile.dot.depth),
-      depth * static_cast<double>(layer.filters * sizeof(int16_t)), 1);
+  const DotStep &dot = isa.getDot(layer.sumType());
+  Tile tile = Tile::choose(isa, dot, countPixels(layer), layer.filters);
+  double steps =
+      static_cast<double>(layer.depth()) / static_cast<double>(dot.depth);
+  return addFetchCycles(tile.estimateCycles(countPixels(layer), layer.filters) *
+                            steps,
+                        steps * static_cast<double>(layer.filters * 4), 1);
 }
 
 void emitDirectLayer(KernelBuilder &kernel, const Layer &layer,

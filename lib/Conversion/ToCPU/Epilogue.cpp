@@ -1,111 +1,123 @@
 #include "Epilogue.h"
 
+#include "Codes.h"
+
 #include "minmax/Dialect/Arithmetic.h"
 
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::minmax {
 
-/// Whether `operand` spans all the result's axes from `first` on, or none.
-static bool isUniformFrom(Value operand, Value result, size_t first) {
-  bool spans = false, broadcasts = false;
-  for (auto [own, full] : llvm::drop_begin(
-           llvm::zip_equal(shapeOf(operand), shapeOf(result)), first)) {
-    spans |= own != 1;
-    broadcasts |= own == 1 && full != 1;
-  }
-  return !(spans && broadcasts);
+Epilogue::Epilogue(KernelBuilder &kernel, const FusedGroup &group)
+    : kernel(kernel), group(group),
+      columnAxes(shapeOf(group.result()).empty() ? 0 : 1) {
+  for (Operation *op : group.pointwise)
+    if (auto table = dyn_cast<TableOp>(op))
+      tables[op] = kernel.constant(table.getTable().vec());
 }
 
-Epilogue::Epilogue(KernelBuilder &kernel, const FusedGroup &group)
-    : kernel(kernel), group(group), result(group.last->getResult(0)),
-      sizes(kernel.sizes(result)), rowAxes(group.anchor ? sizes.size() - 1 : 0),
-      output(kernel.output()) {
-  for (Operation *op : group.pointwise) {
-    if (auto table = dyn_cast<TableOp>(op))
-      inputs[table] = kernel.constant(table.getTable().vec()) + -INT8_MIN;
-    for (Value operand : op->getOperands()) {
-      Operation *producer = operand.getDefiningOp();
-      if ((producer && producer == group.anchor) || getSplatValue(operand) ||
-          llvm::is_contained(group.pointwise, producer))
-        continue;
-      inputs[operand] = kernel.input(operand);
-    }
-  }
-  while (llvm::any_of(inputs, [&](const auto &input) {
-    return !isUniformFrom(input.first, result, rowAxes);
-  }))
-    ++rowAxes;
+bool Epilogue::isOutside(Value operand) const {
+  Operation *producer = operand.getDefiningOp();
+  return !producer || (producer != group.anchor &&
+                       !llvm::is_contained(group.pointwise, producer));
+}
+
+void Epilogue::lengthenRows() {
+  if (llvm::any_of(group.pointwise, isReshape))
+    return;
+  ArrayRef<int64_t> shape = shapeOf(group.result());
+  // An operand must span all the axes of a row, or none.
+  auto fits = [&](Value operand) {
+    ArrayRef<int64_t> own = shapeOf(operand).take_back(columnAxes + 1);
+    return own == shape.take_back(columnAxes + 1) ||
+           llvm::all_of(own, [](int64_t size) { return size == 1; });
+  };
+  // Threads need rows to share.
+  constexpr int64_t kLongRow = 512;
+  while (
+      columnAxes < shape.size() &&
+      getStaticValue(getColumnCount()) < kLongRow &&
+      llvm::all_of(
+          group.pointwise,
+          [&](Operation *op) { return llvm::all_of(op->getOperands(), fits); }))
+    ++columnAxes;
+}
+
+size_t Epilogue::countRowAxes(Value tensor) const {
+  return shapeOf(tensor).size() - columnAxes;
 }
 
 Expr Epilogue::getRowCount() const {
-  return kernel.product(ArrayRef(sizes).take_front(rowAxes));
+  Exprs sizes = kernel.sizes(group.result());
+  return kernel.product(ArrayRef<Expr>(sizes).drop_back(columnAxes));
 }
 
-Expr Epilogue::getColumnCount() const {
-  return kernel.product(ArrayRef(sizes).drop_front(rowAxes));
+Expr Epilogue::countColumns(Value tensor) const {
+  Exprs sizes = kernel.sizes(tensor);
+  return kernel.product(ArrayRef<Expr>(sizes).take_back(columnAxes));
 }
 
-bool Epilogue::variesByColumn(Value operand) const {
-  return llvm::any_of(shapeOf(operand).drop_front(rowAxes),
-                      [](int64_t size) { return size != 1; });
+int64_t Epilogue::countInstructions() const {
+  constexpr int64_t kPerOp = 3, kPerFunction = 20;
+  int64_t count = 0;
+  for (Operation *op : group.pointwise)
+    op->walk([&](Operation *part) {
+      count += isa<math::MathDialect>(part->getDialect()) ? kPerFunction
+               : part == op                               ? kPerOp
+                                                          : 1;
+    });
+  return count;
 }
 
-Expr Epilogue::getRowOffset(Value operand, Expr row) const {
-  Expr stride = variesByColumn(operand) ? getColumnCount() : kernel.index(1);
-  if (shapeOf(operand).take_front(rowAxes) ==
-      shapeOf(result).take_front(rowAxes))
-    return row * stride;
-  Expr offset = kernel.index(0);
-  for (size_t axis = rowAxes; axis-- > 0; row = row / sizes[axis]) {
-    if (shapeOf(operand)[axis] == 1)
-      continue;
-    offset = offset + row % sizes[axis] * stride;
-    stride = stride * sizes[axis];
-  }
-  return offset;
-}
-
-Expr Epilogue::load(Value operand, Expr row, Expr column, int64_t width) const {
+/// The elements of `operand` that fall on these of `result`.
+Expr Epilogue::load(Value operand, Value result, Expr row, Expr column,
+                    int64_t width) const {
   ImplicitLocOpBuilder &b = kernel.b;
   if (TypedAttr value = getSplatValue(operand))
     return splat(widen({b, arith::ConstantOp::create(b, value)}), width);
-  Pointer start = inputs.at(operand) + getRowOffset(operand, row);
-  return variesByColumn(operand) ? widen((start + column).load(width))
-                                 : splat(widen(start.load()), width);
-}
-
-/// Lane by lane, which beats the gather instruction on most processors.
-static Expr lookUp(Pointer table, Expr codes, int64_t width) {
-  Type index = codes.getBuilder().getI64Type();
-  if (width == 1)
-    return widen((table + codes.to(index)).load());
-  SmallVector<Value> lanes;
-  for (int64_t lane = 0; lane < width; ++lane)
-    lanes.push_back(
-        (table + codes.emit<vector::ExtractOp>(Value(codes), lane).to(index))
-            .load());
-  return widen(codes.emit<vector::FromElementsOp>(
-      codes.withElement(table.element), lanes));
+  size_t rowAxes = countRowAxes(operand);
+  Expr ownRow = row;
+  if (!isReshape(result.getDefiningOp()) &&
+      shapeOf(operand).take_front(rowAxes) !=
+          shapeOf(result).take_front(rowAxes)) {
+    Exprs sizes = kernel.sizes(result);
+    Expr stride = kernel.index(1);
+    ownRow = kernel.index(0);
+    for (size_t axis = rowAxes; axis-- > 0; row = row / sizes[axis]) {
+      if (shapeOf(operand)[axis] == 1)
+        continue;
+      ownRow = ownRow + row % sizes[axis] * stride;
+      stride = stride * sizes[axis];
+    }
+  }
+  Expr columns = countColumns(operand);
+  Pointer start = kernel.input(operand) + ownRow * columns;
+  return getStaticValue(columns) == 1 ? splat(start.loadWide(), width)
+                                      : (start + column).loadWide(width);
 }
 
 void Epilogue::emit(Expr row, Expr column, int64_t width, Expr anchor) const {
+  const InstructionSet &set = kernel.target.isa;
   DenseMap<Value, Expr> known;
   if (group.anchor)
     known[group.anchor->getResult(0)] = widen(anchor);
   for (Operation *op : group.pointwise) {
-    Exprs operands;
-    for (Value operand : op->getOperands()) {
-      if (!known.contains(operand))
-        known[operand] = load(operand, row, column, width);
-      operands.push_back(known[operand]);
-    }
-    known[op->getResult(0)] =
-        isa<TableOp>(op)
-            ? lookUp(inputs.at(op->getResult(0)), operands[0], width)
-            : emitPointwise(op, operands);
+    Value result = op->getResult(0);
+    Exprs in;
+    for (Value operand : op->getOperands())
+      if (isa<TensorType>(operand.getType()))
+        in.push_back(isOutside(operand)
+                         ? load(operand, result, row, column, width)
+                         : known.at(operand));
+    known[result] = isReshape(op) ? in[0]
+                    : isa<TableOp>(op)
+                        ? widen(lookUp(set, tables.at(op), narrow(set, in[0])))
+                        : emitPointwise(op, in);
   }
-  (output + (getRowOffset(result, row) + column)).store(known[result]);
+  Pointer to =
+      kernel.output(group.result()) + (row * getColumnCount() + column);
+  Expr value = known.at(group.result());
+  to.store(to.element.isInteger(8) ? narrow(set, value) : value);
 }
 
 } // namespace mlir::minmax

@@ -8,33 +8,35 @@
 
 namespace mlir::minmax {
 
-/// Sees the result as a matrix. With an anchor its columns are the last axis;
-/// without one, as many of the last axes as all operands allow.
+/// Sees the result as a matrix, whose columns are its last axis.
 class Epilogue {
 public:
   Epilogue(KernelBuilder &kernel, const FusedGroup &group);
 
-  const Exprs &getSizes() const { return sizes; }
+  /// Makes as many of the last axes into columns as all operands allow. Only
+  /// for a group without an anchor.
+  void lengthenRows();
+
   Expr getRowCount() const;
-  Expr getColumnCount() const;
+  Expr getColumnCount() const { return countColumns(group.result()); }
+  /// Roughly, the instructions per register of the result.
+  int64_t countInstructions() const;
 
   /// Computes and stores `width` adjacent elements of the result, given those
   /// of the anchor.
   void emit(Expr row, Expr column, int64_t width, Expr anchor = {}) const;
 
 private:
-  bool variesByColumn(Value operand) const;
-  Expr getRowOffset(Value operand, Expr row) const;
-  Expr load(Value operand, Expr row, Expr column, int64_t width) const;
+  bool isOutside(Value operand) const;
+  size_t countRowAxes(Value tensor) const;
+  Expr countColumns(Value tensor) const;
+  Expr load(Value operand, Value result, Expr row, Expr column,
+            int64_t width) const;
 
   KernelBuilder &kernel;
   const FusedGroup &group;
-  Value result;
-  Exprs sizes;
-  size_t rowAxes;
-  Pointer output;
-  /// Operands from outside the group, and tables under their op's result.
-  DenseMap<Value, Pointer> inputs;
+  size_t columnAxes;
+  DenseMap<Operation *, Pointer> tables;
 };
 
 } // namespace mlir::minmax

@@ -1,20 +1,77 @@
 #include "Fusion.h"
 
+#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Shapes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::minmax {
 
-/// Bounds the size of an epilogue, which is emitted several times.
-static constexpr size_t kMaxGroupSize = 24;
+/// These bound the size of an epilogue, which is emitted several times, and the
+/// time to plan a kernel.
+static constexpr size_t kMaxGroupSize = 24, kMaxStages = 24;
 
-SmallVector<FusedGroup> fuse(Block &block,
-                             function_ref<bool(Operation *)> isAnchor) {
+static bool keepsRows(Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp>([](auto reshape) {
+        auto axes = reshape.getReassociationIndices();
+        Type element = getElementTypeOrSelf(reshape.getType());
+        return !axes.empty() && axes.back().size() == 1 &&
+               element.isIntOrFloat() && element.getIntOrFloatBitWidth() >= 8;
+      })
+      .Default(false);
+}
+
+bool actsAlongRows(Operation *op) {
+  auto isLast = [&](uint64_t axis) {
+    Type element = getElementTypeOrSelf(op->getResult(0));
+    return axis + 1 == shapeOf(op->getResult(0)).size() &&
+           (element.isF32() || element.isSignlessInteger(8));
+  };
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<MaxPoolOp, SumPoolOp>([&](auto) {
+        return op->getNumOperands() == 1 && !getWindow(op).empty() &&
+               reducesRows(op);
+      })
+      .Case([&](GatherOp gather) {
+        return typeOf(gather.getIndices()).getRank() == 1 &&
+               isLast(gather.getAxis()) && readIndices(gather) &&
+               ShapedType::isStatic(shapeOf(gather.getInput()).back());
+      })
+      .Case([&](tensor::ConcatOp concat) { return isLast(concat.getDim()); })
+      .Default(false);
+}
+
+SmallVector<Operation *> FusedGroup::getOps() const {
+  SmallVector<Operation *> ops(pointwise);
+  if (anchor)
+    ops.push_back(anchor);
+  return ops;
+}
+
+bool FusedGroup::isRowwise() const {
+  return anchor ? actsAlongRows(anchor) : !shapeOf(result()).empty();
+}
+
+/// Whether a pointwise op repeats `value` along an axis from the first up to
+/// the last `kept`.
+static bool broadcasts(Operation *op, Value value, size_t kept = 0) {
+  return op->hasTrait<Pointwise>() &&
+         shapeOf(value).drop_back(kept) !=
+             shapeOf(op->getResult(0)).drop_back(kept);
+}
+
+static SmallVector<FusedGroup>
+findGroups(Block &block, function_ref<bool(Operation *)> isAnchor) {
   SmallVector<FusedGroup> groups;
   DenseMap<Operation *, size_t> groupOf;
   for (Operation &op : block) {
-    if (op.hasTrait<Pointwise>() && !hasQuantizedType(&op))
+    if (hasQuantizedType(&op))
+      continue;
+    if (op.hasTrait<Pointwise>() || keepsRows(&op))
       groups.push_back({nullptr, {&op}, &op});
-    else if (!hasQuantizedType(&op) && isAnchor(&op))
+    else if (isAnchor(&op))
       groups.push_back({&op, {}, &op});
     else
       continue;
@@ -28,11 +85,11 @@ SmallVector<FusedGroup> fuse(Block &block,
     size_t target = groupOf.at(*last->user_begin());
     FusedGroup &user = groups[target];
     bool usersAreInTarget = llvm::all_of(last->getUsers(), [&](Operation *op) {
-      return op != user.anchor &&
+      return op != user.anchor && !broadcasts(op, group.result()) &&
              groupOf.lookup_or(op, groups.size()) == target;
     });
     if (!usersAreInTarget || (group.anchor && user.anchor) ||
-        shapeOf(last->getResult(0)) != shapeOf(user.last->getResult(0)) ||
+        isa<TransposeOp>(last) ||
         group.pointwise.size() + user.pointwise.size() > kMaxGroupSize)
       return;
     for (Operation *op : group.pointwise)
@@ -47,16 +104,60 @@ SmallVector<FusedGroup> fuse(Block &block,
   for (bool sumsOnly : {true, false})
     for (FusedGroup &group : llvm::reverse(groups))
       if (group.last &&
-          (!sumsOnly ||
-           getElementTypeOrSelf(group.last->getResult(0)).isInteger(32)))
+          (!sumsOnly || getElementTypeOrSelf(group.result()).isInteger(32)))
         mergeIntoUser(group);
 
-  llvm::erase_if(groups, [](const FusedGroup &group) { return !group.last; });
+  // A reshape alone needs no code.
+  llvm::erase_if(groups, [](const FusedGroup &group) {
+    return !group.anchor && llvm::all_of(group.pointwise, isReshape);
+  });
   for (FusedGroup &group : groups)
     llvm::sort(group.pointwise, [](Operation *lhs, Operation *rhs) {
       return lhs->isBeforeInBlock(rhs);
     });
   return groups;
+}
+
+/// Whether `group` reads results of `stages` row for row, and nothing else
+/// needs one of them before it. `placeOf` gives the op at which a fused op is
+/// run.
+static bool continues(const Stages &stages, const FusedGroup &group,
+                      const DenseMap<Operation *, Operation *> &placeOf) {
+  if (!group.isRowwise() || !stages.front().isRowwise() ||
+      stages.size() == kMaxStages)
+    return false;
+  bool reads = false;
+  for (const FusedGroup &stage : stages) {
+    for (Operation *user : stage.last->getUsers()) {
+      Operation *place = group.last->getBlock()->findAncestorOpInBlock(
+          *placeOf.lookup_or(user, user));
+      bool isStage = llvm::any_of(
+          stages, [&](const FusedGroup &other) { return other.last == place; });
+      reads |= place == group.last;
+      if (place == group.last
+              ? broadcasts(user, stage.result(), 1)
+              : !isStage && place && place->isBeforeInBlock(group.last))
+        return false;
+    }
+  }
+  return reads;
+}
+
+SmallVector<Stages> fuse(Block &block,
+                         function_ref<bool(Operation *)> isAnchor) {
+  SmallVector<FusedGroup> groups = findGroups(block, isAnchor);
+  DenseMap<Operation *, Operation *> placeOf;
+  for (const FusedGroup &group : groups)
+    for (Operation *op : group.getOps())
+      placeOf[op] = group.last;
+
+  SmallVector<Stages> kernels;
+  for (FusedGroup &group : groups) {
+    if (kernels.empty() || !continues(kernels.back(), group, placeOf))
+      kernels.emplace_back();
+    kernels.back().push_back(std::move(group));
+  }
+  return kernels;
 }
 
 } // namespace mlir::minmax

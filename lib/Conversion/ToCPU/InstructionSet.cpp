@@ -1,5 +1,7 @@
 #include "InstructionSet.h"
 
+#include "Vectors.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -8,13 +10,17 @@
 
 namespace mlir::minmax {
 
-static Expr emitPmaddwd(Expr sums, Expr lhs, Expr rhs) {
-  ImplicitLocOpBuilder &b = sums.getBuilder();
-  auto pairs = LLVM::CallIntrinsicOp::create(
-      b, sums.getType(), b.getStringAttr("llvm.x86.avx2.pmadd.wd"),
-      ValueRange{lhs, rhs});
-  return sums + Expr(b, pairs.getResult(0));
+static Expr call(const Twine &intrinsic, Type type, ArrayRef<Expr> operands) {
+  ImplicitLocOpBuilder &b = operands.front().getBuilder();
+  return {b, LLVM::CallIntrinsicOp::create(b, type,
+                                           b.getStringAttr("llvm." + intrinsic),
+                                           SmallVector<Value>(operands))
+                 .getResult(0)};
 }
+
+//===----------------------------------------------------------------------===//
+// Any processor
+//===----------------------------------------------------------------------===//
 
 static Expr emitPairwiseProducts(Expr sums, Expr lhs, Expr rhs) {
   ImplicitLocOpBuilder &b = sums.getBuilder();
@@ -31,24 +37,114 @@ static Expr emitMultiplyAdd(Expr sums, Expr lhs, Expr rhs) {
   return sums + lhs * rhs;
 }
 
+//===----------------------------------------------------------------------===//
+// x86
+//===----------------------------------------------------------------------===//
+
+static Expr emitPmaddwd(Expr sums, Expr lhs, Expr rhs) {
+  return sums + call("x86.avx2.pmadd.wd", sums.getType(), {lhs, rhs});
+}
+
+static Expr emitVpdpbusd(Expr sums, Expr lhs, Expr rhs) {
+  return call("x86.avx512.vpdpbusd." + Twine(32 * widthOf(sums)),
+              sums.getType(), {sums, lhs, rhs});
+}
+
+static Expr emitVpdpwssd(Expr sums, Expr lhs, Expr rhs) {
+  return call("x86.avx512.vpdpwssd." + Twine(32 * widthOf(sums)),
+              sums.getType(), {sums, lhs, rhs});
+}
+
+static Expr emitPacks(Expr values) {
+  ImplicitLocOpBuilder &b = values.getBuilder();
+  int64_t lanes = widthOf(values) / 4;
+  auto pack = [&](StringRef name, Expr lhs, Expr rhs, Type element) {
+    return call(lanes == 16 ? "x86.avx512." + name + ".512"
+                            : "x86.avx2." + name + "",
+                VectorType::get(2 * widthOf(lhs), element), {lhs, rhs});
+  };
+  auto packWords = [&](int64_t first) {
+    Expr lhs = slice(values, first * lanes, lanes);
+    return pack("packssdw", lhs, slice(values, (first + 1) * lanes, lanes),
+                b.getI16Type());
+  };
+  Expr low = packWords(0);
+  Expr bytes = pack("packsswb", low, packWords(2), b.getI8Type());
+  // The packs work within 128 bits, which leaves runs of four codes transposed.
+  Expr runs =
+      permute(reinterpret(bytes, b.getI32Type()), lanes,
+              [&](int64_t i) { return i % (lanes / 4) * 4 + i / (lanes / 4); });
+  return reinterpret(runs, b.getI8Type());
+}
+
+static Expr emitPshufb(Expr table, Expr indices) {
+  int64_t bytes = widthOf(indices);
+  return call(
+      bytes == 64 ? "x86.avx512.pshuf.b.512" : "x86.avx2.pshuf.b",
+      indices.getType(),
+      {permute(table, bytes, [](int64_t i) { return i % 16; }), indices});
+}
+
+static Expr emitVpermi2b(Expr table, Expr indices) {
+  return call("x86.avx512.vpermi2var.qi.512", indices.getType(),
+              {slice(table, 0, 64), indices, slice(table, 64, 64)});
+}
+
+//===----------------------------------------------------------------------===//
+// Arm
+//===----------------------------------------------------------------------===//
+
+static Expr emitSdot(Expr sums, Expr lhs, Expr rhs) {
+  return call("aarch64.neon.sdot", sums.getType(), {sums, lhs, rhs});
+}
+
+static Expr emitTbl(Expr table, Expr indices) {
+  return call("aarch64.neon.tbl4", indices.getType(),
+              {slice(table, 0, 16), slice(table, 16, 16), slice(table, 32, 16),
+               slice(table, 48, 16), indices});
+}
+
+//===----------------------------------------------------------------------===//
+// The table
+//===----------------------------------------------------------------------===//
+
+static constexpr DotStep kPairwise{2, 2, emitPairwiseProducts},
+    kPmaddwd{2, 1, emitPmaddwd}, kVpdpwssd{2, 0, emitVpdpwssd},
+    kVpdpbusd{4, 0, emitVpdpbusd, /*isLhsUnsigned=*/true},
+    kSdot{4, 0, emitSdot}, kFma{1, 0, emitFma},
+    kMultiplyAdd{1, 1, emitMultiplyAdd};
+static constexpr TableStep kPshufb{16, emitPshufb},
+    kVpermi2b{128, emitVpermi2b}, kTbl{64, emitTbl};
+
+ArrayRef<InstructionSet> getInstructionSets() {
+  using llvm::Triple;
+  static constexpr InstructionSet kSets[] = {
+      {"avx512-vbmi", Triple::x86_64,
+       "avx512bw,avx512dq,avx512vl,avx512vnni,avx512vbmi", 16, 32, 400, true,
+       kVpdpbusd, kVpdpwssd, kFma, emitPacks, kVpermi2b},
+      {"avx512-vnni", Triple::x86_64, "avx512bw,avx512dq,avx512vl,avx512vnni",
+       16, 32, 400, true, kVpdpbusd, kVpdpwssd, kFma, emitPacks, kPshufb},
+      {"avx-vnni", Triple::x86_64, "avx2,fma,avxvnni", 8, 16, 160, true,
+       kVpdpbusd, kVpdpwssd, kFma, emitPacks, kPshufb},
+      {"avx2", Triple::x86_64, "avx2,fma", 8, 16, 160, true, kPmaddwd, kPmaddwd,
+       kFma, emitPacks, kPshufb},
+      {"neon-dot", Triple::aarch64, "neon,dotprod", 4, 32, 160, true, kSdot,
+       kPairwise, kFma, nullptr, kTbl},
+      {"generic", Triple::UnknownArch, "", 4, 16, 160, false, kPairwise,
+       kPairwise, kMultiplyAdd},
+  };
+  return kSets;
+}
+
 InstructionSet InstructionSet::withSeparateRounding() const {
   InstructionSet copy = *this;
-  copy.floatDot = {1, 1, emitMultiplyAdd};
+  copy.floatDot = kMultiplyAdd;
   return copy;
 }
 
-ArrayRef<InstructionSet> getInstructionSets() {
-  static constexpr InstructionSet kSets[] = {
-      {"avx2", "avx2,fma", 8, 16, true, {2, 1, emitPmaddwd}, {1, 0, emitFma}},
-      {"generic",
-       "",
-       4,
-       16,
-       false,
-       {2, 1, emitPairwiseProducts},
-       {1, 1, emitMultiplyAdd}},
-  };
-  return kSets;
+std::string InstructionSet::getFeatureString() const {
+  return features.empty() ? ""
+                          : "+" + llvm::join(llvm::split(features, ','), ",+");
 }
 
 static bool runsOnHost(const InstructionSet &set) {

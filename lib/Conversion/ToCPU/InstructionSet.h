@@ -5,36 +5,72 @@
 
 #include "minmax/Dialect/Emitter.h"
 
+#include "llvm/TargetParser/Triple.h"
+
 namespace mlir::minmax {
 
-/// One way to add products to a vector of 32-bit sums.
+/// One way to add products to a vector of 32-bit sums. None can saturate.
 struct DotStep {
-  /// Products per lane.
+  /// Products per lane: 1 of f32, 2 of i16 or 4 of i8.
   int64_t depth;
   /// Registers that the step needs besides its operands.
   int64_t temporaries;
   /// `lhs` and `rhs` hold `depth` adjacent elements per lane of `sums`.
   Expr (*emit)(Expr sums, Expr lhs, Expr rhs);
+  bool isLhsUnsigned = false;
+
+  bool isFloat() const { return depth == 1; }
+  bool takesBytes() const { return depth == 4; }
+  Type getOperandType(Builder &b) const {
+    return isFloat() ? Type(b.getF32Type()) : b.getIntegerType(32 / depth);
+  }
+  Type getSumType(Builder &b) const {
+    return isFloat() ? Type(b.getF32Type()) : b.getI32Type();
+  }
+  /// Rounds a reduction's length up to whole steps.
+  int64_t pad(int64_t length) const {
+    return llvm::divideCeilSigned(length, depth) * depth;
+  }
+};
+
+/// An instruction that looks each byte of a register up in a short table.
+struct TableStep {
+  int64_t entries;
+  /// Every index is below `entries`.
+  Expr (*emit)(Expr table, Expr indices);
 };
 
 struct InstructionSet {
   StringLiteral name;
+  /// Unknown if it suits any.
+  llvm::Triple::ArchType architecture;
   /// The LLVM features that it needs, separated by commas.
   StringLiteral features;
   /// Of 32 bits, per register.
   int64_t lanes;
   int64_t registers;
+  /// The most that a task should keep in cache: a share of a small L2.
+  int64_t cacheKiB;
   bool hasFma;
-  /// On i16 operands, which cannot saturate.
-  DotStep integerDot;
-  DotStep floatDot;
+  /// The quickest step for 8-bit codes, and the one for 16-bit values.
+  DotStep codeDot, wordDot, floatDot;
+  /// Saturates four registers of i32 to one of i8. Null if LLVM does as well.
+  Expr (*narrow)(Expr) = nullptr;
+  std::optional<TableStep> table = std::nullopt;
 
   /// The same, but rounding each float product, as plain loops do.
   InstructionSet withSeparateRounding() const;
 
   const DotStep &getDot(Type sum) const {
-    return isa<FloatType>(sum) ? floatDot : integerDot;
+    return isa<FloatType>(sum) ? floatDot : codeDot;
   }
+  int64_t bytes() const { return 4 * lanes; }
+  int64_t cacheBytes() const { return cacheKiB * 1024; }
+  /// Elements that pointwise code takes at once: enough to fill a register with
+  /// codes, if there are registers to spare.
+  int64_t width() const { return lanes * registers / 8; }
+  /// As LLVM takes them, such as "+avx2,+fma".
+  std::string getFeatureString() const;
 };
 
 /// All of them, best first.

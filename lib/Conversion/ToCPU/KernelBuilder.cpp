@@ -6,49 +6,10 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/ADT/StringExtras.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 
 namespace mlir::minmax {
-
-static constexpr int64_t kCacheLine = 64;
-
-//===----------------------------------------------------------------------===//
-// Pointers and values
-//===----------------------------------------------------------------------===//
-
-Pointer Pointer::operator+(Expr offset) const {
-  return {address.emit<LLVM::GEPOp>(address.getType(), element, Value(address),
-                                    ValueRange{offset}),
-          element};
-}
-
-Pointer Pointer::operator+(int64_t offset) const {
-  ImplicitLocOpBuilder &b = address.getBuilder();
-  return *this + emitConstant(b, b.getI64Type(), static_cast<double>(offset));
-}
-
-Expr Pointer::load(int64_t width) const {
-  Type type = width == 1 ? element : VectorType::get(width, element);
-  return address.emit<LLVM::LoadOp>(type, Value(address), /*alignment=*/1U);
-}
-
-void Pointer::store(Expr value) const {
-  LLVM::StoreOp::create(address.getBuilder(), value.to(element), address,
-                        /*alignment=*/1);
-}
-
-void Pointer::prefetch() const {
-  LLVM::Prefetch::create(address.getBuilder(), address, /*rw=*/0, /*hint=*/2,
-                         /*cache=*/1);
-}
-
-Expr splat(Expr scalar, int64_t width) {
-  if (width == 1)
-    return scalar;
-  return scalar.emit<vector::BroadcastOp>(
-      VectorType::get(width, scalar.getType()), Value(scalar));
-}
 
 int64_t getStaticValue(Expr expr) {
   return getConstantIntValue(Value(expr)).value_or(ShapedType::kDynamic);
@@ -56,6 +17,10 @@ int64_t getStaticValue(Expr expr) {
 
 Expr divideCeil(Expr dividend, int64_t divisor) {
   return (dividend + (divisor - 1)) / divisor;
+}
+
+Expr isWithin(Expr index, Expr count) {
+  return index.emit<arith::CmpIOp>(arith::CmpIPredicate::ult, index, count);
 }
 
 //===----------------------------------------------------------------------===//
@@ -66,22 +31,14 @@ static MemRefType getBufferType(Value tensor) {
   return MemRefType::get(shapeOf(tensor), getElementTypeOrSelf(tensor));
 }
 
-KernelBuilder::KernelBuilder(Value result, StringRef name, Target target)
-    : b(result.getLoc(), result.getContext()), target(target), result(result),
-      caller(result.getLoc(), result.getContext()),
-      function(func::FuncOp::create(result.getLoc(), name,
+KernelBuilder::KernelBuilder(Operation *position, StringRef name, Target target)
+    : b(position->getLoc(), position->getContext()), target(target),
+      module(position->getParentOfType<ModuleOp>()),
+      caller(position->getLoc(), position->getContext()),
+      function(func::FuncOp::create(position->getLoc(), name,
                                     b.getFunctionType({}, {}))) {
   b.setInsertionPointToStart(function.addEntryBlock());
-  caller.setInsertionPointAfterValue(result);
-  SmallVector<Value> dynamicSizes =
-      decomposeMixedValues(reifyResultSizes(caller, result.getDefiningOp()))
-          .second;
-  outputArgument = pass(allocate(getBufferType(result), dynamicSizes));
-  arguments[result] = outputArgument;
-}
-
-ModuleOp KernelBuilder::getModule() const {
-  return result.getDefiningOp()->getParentOfType<ModuleOp>();
+  caller.setInsertionPointAfter(position);
 }
 
 Value KernelBuilder::allocate(MemRefType type, ValueRange sizes) {
@@ -89,17 +46,9 @@ Value KernelBuilder::allocate(MemRefType type, ValueRange sizes) {
                                  caller.getI64IntegerAttr(kCacheLine));
 }
 
-BlockArgument KernelBuilder::pass(Value buffer) {
-  callOperands.push_back(buffer);
-  return function.front().addArgument(buffer.getType(), b.getLoc());
-}
-
-BlockArgument KernelBuilder::getArgument(Value tensor) {
-  BlockArgument &argument = arguments[tensor];
-  if (!argument)
-    argument = pass(bufferization::ToBufferOp::create(
-        caller, getBufferType(tensor), tensor, /*read_only=*/true));
-  return argument;
+BlockArgument KernelBuilder::pass(Value operand) {
+  callOperands.push_back(operand);
+  return function.front().addArgument(operand.getType(), b.getLoc());
 }
 
 Pointer KernelBuilder::getPointer(BlockArgument buffer) {
@@ -110,7 +59,26 @@ Pointer KernelBuilder::getPointer(BlockArgument buffer) {
 }
 
 Pointer KernelBuilder::input(Value tensor) {
-  return getPointer(getArgument(tensor));
+  if (auto local = locals.find(tensor); local != locals.end())
+    return local->second;
+  BlockArgument &buffer = buffers[tensor];
+  if (!buffer)
+    buffer = pass(bufferization::ToBufferOp::create(
+        caller, getBufferType(tensor), tensor, /*read_only=*/true));
+  Pointer start = getPointer(buffer);
+  start.isUnsigned = target.unsignedTensors.contains(tensor);
+  start.isConstant = getConstantBytes(tensor).has_value();
+  return start;
+}
+
+Pointer KernelBuilder::output(Value tensor) {
+  if (!locals.contains(tensor) && !buffers.contains(tensor)) {
+    SmallVector<Value> sizes =
+        tensor::createDynamicDimValues(caller, caller.getLoc(), tensor);
+    results.emplace_back(tensor, allocate(getBufferType(tensor), sizes));
+    buffers[tensor] = pass(results.back().second);
+  }
+  return input(tensor);
 }
 
 ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
@@ -122,7 +90,7 @@ ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
     return {getPointer(pass(allocate(type, {}))), stride};
   // Passes would free a memref early: they cannot see uses through a pointer.
   Expr bytes = total * (element.getIntOrFloatBitWidth() / 8);
-  auto malloc = LLVM::lookupOrCreateMallocFn(b, getModule(), b.getI64Type());
+  auto malloc = LLVM::lookupOrCreateMallocFn(b, module, b.getI64Type());
   Value memory = LLVM::CallOp::create(b, malloc.value_or(nullptr), Value(bytes))
                      .getResult();
   return {{{b, ownAllocations.emplace_back(memory)}, element}, stride};
@@ -130,13 +98,17 @@ ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
 
 Exprs KernelBuilder::sizes(Value tensor) {
   Exprs all;
-  for (auto [axis, size] : llvm::enumerate(shapeOf(tensor)))
-    all.push_back(
-        ShapedType::isStatic(size)
-            ? index(size)
-            : Expr(b, memref::DimOp::create(b, getArgument(tensor),
-                                            static_cast<int64_t>(axis)))
-                  .to(b.getI64Type()));
+  for (auto [axis, size] : llvm::enumerate(shapeOf(tensor))) {
+    if (ShapedType::isStatic(size)) {
+      all.push_back(index(size));
+      continue;
+    }
+    BlockArgument &argument = dynamicSizes[{tensor, axis}];
+    if (!argument)
+      argument = pass(
+          tensor::DimOp::create(caller, tensor, static_cast<int64_t>(axis)));
+    all.push_back(Expr(b, argument).to(b.getI64Type()));
+  }
   return all;
 }
 
@@ -147,11 +119,10 @@ Expr KernelBuilder::product(ArrayRef<Expr> factors) {
   return all;
 }
 
-Value KernelBuilder::finish(SymbolTable &symbols) {
+func::CallOp KernelBuilder::finish(SymbolTable &symbols) {
   for (Value memory : ownAllocations)
     LLVM::CallOp::create(
-        b, LLVM::lookupOrCreateFreeFn(b, getModule()).value_or(nullptr),
-        memory);
+        b, LLVM::lookupOrCreateFreeFn(b, module).value_or(nullptr), memory);
   func::ReturnOp::create(b);
   function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
   function.setPrivate();
@@ -160,29 +131,45 @@ Value KernelBuilder::finish(SymbolTable &symbols) {
   function->setAttr("llvm.linkage",
                     b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
   if (!target.isa.features.empty())
-    function->setAttr(
-        "target_features",
-        LLVM::TargetFeaturesAttr::get(
-            b.getContext(),
-            "+" + llvm::join(llvm::split(target.isa.features, ','), ",+")));
+    function->setAttr("target_features",
+                      LLVM::TargetFeaturesAttr::get(
+                          b.getContext(), target.isa.getFeatureString()));
   symbols.insert(function);
-  func::CallOp::create(caller, function, callOperands);
-  return bufferization::ToTensorOp::create(
-      caller, result.getType(), callOperands.front(),
-      /*restrict=*/true, /*writable=*/true);
+  auto call = func::CallOp::create(caller, function, callOperands);
+  for (auto &[tensor, buffer] : results)
+    buffer = bufferization::ToTensorOp::create(
+        caller, tensor.getType(), buffer, /*restrict=*/true, /*writable=*/true);
+  return call;
 }
 
 //===----------------------------------------------------------------------===//
 // Loops
 //===----------------------------------------------------------------------===//
 
+void KernelBuilder::branch(Expr condition, function_ref<void()> ifTrue,
+                           function_ref<void()> ifFalse) {
+  if (int64_t known = getStaticValue(condition); ShapedType::isStatic(known))
+    return known != 0 ? ifTrue() : ifFalse();
+  auto choice = scf::IfOp::create(b, condition, /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(choice.thenBlock());
+  ifTrue();
+  b.setInsertionPointToStart(choice.elseBlock());
+  ifFalse();
+}
+
 Exprs KernelBuilder::fold(Expr begin, Expr end, int64_t step,
                           ArrayRef<Expr> initial,
-                          function_ref<Exprs(Expr, Exprs)> body) {
+                          function_ref<Exprs(Expr, Exprs)> body,
+                          int64_t unrolled) {
   int64_t first = getStaticValue(begin), last = getStaticValue(end);
   if (ShapedType::isStatic(first) && ShapedType::isStatic(last) &&
-      last - first <= step)
-    return last <= first ? Exprs(initial) : body(begin, Exprs(initial));
+      last - first <= step * unrolled) {
+    Exprs values(initial);
+    for (int64_t position = first; position < last; position += step)
+      values = body(index(position), values);
+    return values;
+  }
 
   auto wrap = [&](ValueRange values) {
     return Exprs(llvm::map_range(values, [&](Value v) { return Expr(b, v); }));
@@ -216,21 +203,29 @@ void KernelBuilder::loop(Expr begin, Expr end, int64_t step,
   });
 }
 
-void KernelBuilder::loopOverVectors(Expr count, int64_t registers,
+void KernelBuilder::loopOverVectors(Expr count, int64_t width,
                                     function_ref<void(Expr, int64_t)> body,
                                     int64_t multipleOf) {
-  int64_t lanes = target.isa.lanes, previous = 0;
-  Expr done = index(0);
-  for (int64_t width : {registers * lanes, lanes, int64_t{1}}) {
-    if (std::exchange(previous, width) == width)
-      continue;
-    bool isLast = multipleOf % width == 0;
-    Expr end = isLast ? count : count / width * width;
-    loop(done, end, width, [&](Expr offset) { body(offset, width); });
-    if (isLast)
-      return;
-    done = end;
+  int64_t known = getStaticValue(count);
+  if (ShapedType::isStatic(known) || multipleOf % width == 0) {
+    Expr whole = multipleOf % width == 0 ? count : count / width * width;
+    loop(index(0), whole, width, [&](Expr offset) { body(offset, width); });
+    if (ShapedType::isStatic(known) && known % width != 0)
+      body(whole, known % width);
+    return;
   }
+  // The last vector steps back to end with the elements.
+  constexpr int64_t kShrink = 8;
+  branch(
+      count < width,
+      [&] {
+        loopOverVectors(count, std::max<int64_t>(width / kShrink, 1), body,
+                        multipleOf);
+      },
+      [&] {
+        loop(index(0), count, width,
+             [&](Expr offset) { body(min(offset, count - width), width); });
+      });
 }
 
 void KernelBuilder::loopInParallel(Expr count,

@@ -4,11 +4,13 @@
 #define MINMAX_LIB_CONVERSION_TOCPU_KERNELBUILDER_H
 
 #include "InstructionSet.h"
+#include "Pointer.h"
 
 #include "minmax/Dialect/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::minmax {
 
@@ -18,48 +20,28 @@ inline constexpr llvm::StringLiteral kKernelAttrName = "kernel";
 struct Target {
   const InstructionSet &isa;
   int64_t threads;
+  /// The tensors of codes that kernels store plus 128.
+  const DenseSet<Value> &unsignedTensors;
 };
-
-/// An address, with the type of the elements there.
-struct Pointer {
-  Expr address;
-  Type element;
-
-  Pointer operator+(Expr offset) const;
-  Pointer operator+(int64_t offset) const;
-  /// The same address, with elements of another type.
-  Pointer as(Type other) const { return {address, other}; }
-
-  /// A vector of `width` elements, or a scalar if that is 1.
-  Expr load(int64_t width = 1) const;
-  /// Converts `value` to the element type first.
-  void store(Expr value) const;
-  void prefetch() const;
-};
-
-/// A buffer of which each thread has its own.
-struct ThreadLocal {
-  Pointer first;
-  Expr stride;
-
-  Pointer operator[](Expr thread) const { return first + thread * stride; }
-};
-
-/// `width` copies of a scalar, which is itself if that is 1.
-Expr splat(Expr scalar, int64_t width);
 
 /// The value of `expr` if it is known now, or else `ShapedType::kDynamic`.
 int64_t getStaticValue(Expr expr);
 
 Expr divideCeil(Expr dividend, int64_t divisor);
 
-using Exprs = SmallVector<Expr>;
+/// Whether `0 <= index < count`.
+Expr isWithin(Expr index, Expr count);
 
-/// Builds one private function, and the call that replaces a tensor with its
-/// output. Indices are i64.
+inline double tune(const char *name, double value) {
+  const char *e = getenv((std::string("T_") + name).c_str());
+  return e ? atof(e) : value;
+}
+
+/// Builds one private function, and its call. Indices are i64.
 class KernelBuilder {
 public:
-  KernelBuilder(Value result, StringRef name, Target target);
+  /// The call will follow `position`.
+  KernelBuilder(Operation *position, StringRef name, Target target);
 
   ImplicitLocOpBuilder b;
   const Target target;
@@ -71,9 +53,10 @@ public:
     return splat(emitConstant(b, element, 0), width);
   }
 
-  /// Each of these makes its memory an argument of the kernel.
+  /// Each of these makes its memory an argument of the kernel. An output is an
+  /// input from then on.
   Pointer input(Value tensor);
-  Pointer output() { return getPointer(outputArgument); }
+  Pointer output(Value tensor);
   template <typename T>
   Pointer constant(const std::vector<T> &values) {
     return input(
@@ -81,21 +64,25 @@ public:
   }
   /// Uninitialized, and alive until the kernel returns. Not for use in loops.
   ThreadLocal scratch(Type element, Expr count);
+  /// From here on, `input` and `output` find `tensor` at `place`.
+  void bind(Value tensor, Pointer place) { locals[tensor] = place; }
 
-  /// The sizes of an input, or of the result.
   Exprs sizes(Value tensor);
   Expr product(ArrayRef<Expr> factors);
 
+  void branch(Expr condition, function_ref<void()> ifTrue,
+              function_ref<void()> ifFalse);
   void loop(Expr begin, Expr end, int64_t step, function_ref<void(Expr)> body);
   void loop(Expr count, function_ref<void(Expr)> body) {
     loop(index(0), count, 1, body);
   }
-  /// A loop whose body turns the values so far into the next ones.
+  /// A loop whose body turns the values so far into the next ones. It is
+  /// written out if it is known to take no more than `unrolled` steps.
   Exprs fold(Expr begin, Expr end, int64_t step, ArrayRef<Expr> initial,
-             function_ref<Exprs(Expr, Exprs)> body);
-  /// Covers `count` elements with vectors of up to `registers` registers, then
-  /// scalars. `multipleOf` is a known divisor of `count`.
-  void loopOverVectors(Expr count, int64_t registers,
+             function_ref<Exprs(Expr, Exprs)> body, int64_t unrolled = 1);
+  /// Covers `count` elements with vectors of up to `width`, which may overlap.
+  /// `multipleOf` is a known divisor of `count`.
+  void loopOverVectors(Expr count, int64_t width,
                        function_ref<void(Expr offset, int64_t width)> body,
                        int64_t multipleOf = 1);
   /// Shares `count` tasks among the threads, in runs of adjacent ones.
@@ -108,23 +95,24 @@ public:
       Expr count, Expr parts,
       function_ref<void(Expr task, Expr thread, Expr begin, Expr end)> body);
 
-  /// Adds the kernel to `symbols`, and returns the tensor that its call gives.
-  Value finish(SymbolTable &symbols);
+  /// Adds the kernel to `symbols`, and calls it.
+  func::CallOp finish(SymbolTable &symbols);
+  /// Each output, with the tensor that holds it after the call.
+  ArrayRef<std::pair<Value, Value>> getResults() const { return results; }
 
 private:
-  BlockArgument pass(Value buffer);
-  BlockArgument getArgument(Value tensor);
+  BlockArgument pass(Value operand);
   Pointer getPointer(BlockArgument buffer);
   Value allocate(MemRefType type, ValueRange sizes);
-  ModuleOp getModule() const;
 
-  Value result;
+  ModuleOp module;
   ImplicitLocOpBuilder caller;
   func::FuncOp function;
-  SmallVector<Value> callOperands;
-  BlockArgument outputArgument;
-  DenseMap<Value, BlockArgument> arguments;
-  SmallVector<Value> ownAllocations;
+  SmallVector<Value> callOperands, ownAllocations;
+  SmallVector<std::pair<Value, Value>> results;
+  DenseMap<Value, BlockArgument> buffers;
+  DenseMap<std::pair<Value, size_t>, BlockArgument> dynamicSizes;
+  DenseMap<Value, Pointer> locals;
 };
 
 } // namespace mlir::minmax

@@ -9,9 +9,6 @@
 
 namespace mlir::minmax {
 
-/// The most that a task keeps in cache: a share of a small L2.
-inline constexpr int64_t kCacheBytes = int64_t{160} * 1024;
-
 /// Any convolution or linear layer, as a matmul over the padded input.
 void emitDirectLayer(KernelBuilder &kernel, const Layer &layer,
                      const Epilogue &epilogue);
@@ -24,13 +21,31 @@ double estimateDirectCycles(const InstructionSet &isa, const Layer &layer);
 bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
                           const Epilogue &epilogue);
 
+/// Its code grows with the height of the filter.
+inline constexpr int64_t kMaxDepthwiseHeight = 32;
 void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
                    const Epilogue &epilogue);
 
-/// A max_pool or sum_pool that either keeps its last axis or reduces only that.
+void emitMatmul(KernelBuilder &kernel, MatmulOp op, const Epilogue &epilogue);
+
+/// The arithmetic of a max_pool or sum_pool.
+struct PoolSteps {
+  PoolSteps(ImplicitLocOpBuilder &b, Operation *pool);
+  Expr prepare(Expr element) const;
+  Expr join(Expr lhs, Expr rhs) const;
+
+  bool isSum;
+  int32_t zeroPoint;
+  Expr identity;
+};
+
+/// A max_pool or sum_pool that keeps its last axis.
 void emitPool(KernelBuilder &kernel, Operation *pool, const Epilogue &epilogue);
 
-void emitMatmul(KernelBuilder &kernel, MatmulOp op, const Epilogue &epilogue);
+/// Rowwise groups, or a single pointwise one of any rank.
+void emitRowStages(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
+
+void emitTranspose(KernelBuilder &kernel, TransposeOp op);
 
 /// Replaces each rescale under `root` by its one-instruction form, where that
 /// provably gives the same codes.

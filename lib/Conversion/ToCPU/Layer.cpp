@@ -24,6 +24,10 @@ std::optional<Layer> Layer::match(Operation *op) {
   return layer;
 }
 
+std::vector<int32_t> Layer::foldIntoBias(int32_t zero) const {
+  return foldZeroPoint(readWeights<int8_t>(), readBias<int32_t>(), zero);
+}
+
 std::vector<int64_t> Layer::boundSums() const {
   std::vector<int8_t> weights = readWeights<int8_t>();
   int32_t reach =

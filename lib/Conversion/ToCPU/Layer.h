@@ -39,6 +39,8 @@ struct Layer {
     return readConstant<T>(op->getOperand(2)).value_or(std::vector<T>());
   }
 
+  /// The bias, less `zero` times the sum of each filter. For integers only.
+  std::vector<int32_t> foldIntoBias(int32_t zero) const;
   /// The greatest magnitude of each filter's sum. For integers only.
   std::vector<int64_t> boundSums() const;
 };

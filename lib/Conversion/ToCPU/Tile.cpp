@@ -1,89 +1,115 @@
 #include "Tile.h"
 
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-
-#include <numeric>
-
 namespace mlir::minmax {
 
 /// Each row takes a general-purpose register for its address.
-static constexpr int64_t kMaxRows = 6;
+static constexpr int64_t kMaxRows = 8;
 static constexpr int64_t kMaxVectors = 8;
 /// Stands in for a dynamic size when costs are compared.
 static constexpr int64_t kLargeSize = 960;
 
 double Tile::estimateCycles(int64_t rowCount, int64_t columnCount) const {
-  auto countTiles = [](int64_t size, int64_t step) {
-    return static_cast<double>(llvm::divideCeil(
-        ShapedType::isDynamic(size) ? kLargeSize : size, step));
-  };
   // Two dot steps or two loads issue per cycle, and a sum waits for its last
   // step. Loads also take issue slots.
-  auto dots = static_cast<double>(rows * vectors);
-  auto loads = static_cast<double>(rows + vectors);
-  constexpr double kLatency = 4;
-  double cycles = std::max({dots / 2, loads / 2, kLatency}) + loads / 8;
-  return cycles * countTiles(rowCount, rows) *
-         countTiles(columnCount, columns());
+  auto cyclesPerStep = [&](int64_t width) {
+    auto dots = static_cast<double>(rows * width);
+    auto loads = static_cast<double>(rows + width);
+    constexpr double kLatency = 4;
+    // Codes are narrowed four vectors at a time.
+    double narrowing = width % 4 == 0 ? 1 : tune("NARROW", 1.03);
+    return (std::max({dots / 2, loads / 2, kLatency}) + loads / 8) * narrowing;
+  };
+  auto orLarge = [](int64_t size) {
+    return ShapedType::isDynamic(size) ? kLargeSize : size;
+  };
+  int64_t panels = orLarge(columnCount) / columns(),
+          rest = orLarge(columnCount) % columns();
+  double cycles = cyclesPerStep(vectors) * static_cast<double>(panels) +
+                  (rest == 0 ? 0 : cyclesPerStep(narrowedTo(rest).vectors));
+  return cycles *
+         static_cast<double>(llvm::divideCeilSigned(orLarge(rowCount), rows));
 }
 
-Tile Tile::choose(const InstructionSet &isa, Type sum, int64_t rowCount,
-                  int64_t columnCount) {
-  const DotStep &dot = isa.getDot(sum);
-  Type operand = sum.isF32() ? sum : IntegerType::get(sum.getContext(), 16);
-  std::optional<Tile> best;
+Tile Tile::choose(const InstructionSet &isa, const DotStep &dot,
+                  int64_t rowCount, int64_t columnCount) {
+  Tile best{dot, isa.lanes, 1, 1};
+  if (tune("ROWS", 0))
+    return {dot, isa.lanes, (int64_t)tune("ROWS", 0), (int64_t)tune("VECS", 4)};
   for (int64_t rows = 1; rows <= kMaxRows; ++rows) {
     for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
       // A single row uses each vector of the panel straight from memory.
       int64_t operands = rows == 1 ? 1 : vectors + 1;
-      if (rows * vectors + operands + dot.temporaries > isa.registers)
+      if (rows * vectors + operands + dot.temporaries > isa.registers ||
+          (rows > 2 && vectors > 4))
         break;
-      Tile tile{dot, operand, sum, isa.lanes, rows, vectors};
-      if (!best || tile.estimateCycles(rowCount, columnCount) <
-                       best->estimateCycles(rowCount, columnCount))
-        best.emplace(tile);
+      if (Tile{dot, isa.lanes, rows, vectors}.estimateCycles(rowCount,
+                                                             columnCount) <
+          best.estimateCycles(rowCount, columnCount)) {
+        best.rows = rows;
+        best.vectors = vectors;
+      }
     }
   }
-  return best.value_or(Tile{dot, operand, sum, isa.lanes, 1, 1});
+  return best;
+}
+
+void Tile::withPanel(KernelBuilder &kernel, Expr column, Expr count,
+                     function_ref<void(const Tile &, Expr)> body) const {
+  auto whole = [&] { body(*this, kernel.index(columns())); };
+  int64_t known = getStaticValue(count);
+  if (ShapedType::isDynamic(known))
+    return kernel.branch(
+        count - column < columns(), [&] { body(*this, count - column); },
+        whole);
+  int64_t rest = known % columns();
+  auto last = [&] { body(narrowedTo(rest), kernel.index(rest)); };
+  if (rest == 0 || rest == known)
+    return rest == 0 ? whole() : last();
+  kernel.branch(column < known - rest, whole, last);
+}
+
+Exprs Tile::listRows(Expr first, Expr count, int64_t multipleOf) const {
+  Exprs all;
+  for (int64_t row = 0; row < rows; ++row)
+    all.push_back(row == 0 || multipleOf % rows == 0
+                      ? first + row
+                      : min(first + row, count - 1));
+  return all;
 }
 
 Exprs Tile::start(KernelBuilder &kernel, std::optional<Pointer> bias) const {
   Exprs row, sums;
   for (int64_t vector = 0; vector < vectors; ++vector)
     row.push_back(bias ? (*bias + vector * lanes).load(lanes)
-                       : kernel.zeros(sum, lanes));
+                       : kernel.zeros(dot.getSumType(kernel.b), lanes));
   for (int64_t i = 0; i < rows; ++i)
     sums.append(row);
   return sums;
-}
-
-/// The next `depth` elements of a row, repeated in every lane.
-static Expr broadcastStep(const Tile &tile, Pointer row) {
-  Expr lanes = splat(row.as(tile.sum).load(), tile.lanes);
-  return lanes.emit<vector::BitCastOp>(
-      VectorType::get(tile.lanes * tile.dot.depth, tile.operand), Value(lanes));
 }
 
 Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
                        ArrayRef<Pointer> lhs, Pointer panel, Expr length,
                        std::optional<Prefetch> prefetch) const {
   int64_t width = lanes * dot.depth;
-  return kernel.fold(
-      kernel.index(0), length, dot.depth, sums, [&](Expr k, Exprs next) {
-        if (prefetch)
-          (prefetch->start + k * prefetch->stride).prefetch();
-        Exprs rhs;
-        for (int64_t vector = 0; vector < vectors; ++vector)
-          rhs.push_back(
-              (panel + k * columns() + vector * width).load(width).to(operand));
-        for (int64_t row = 0; row < rows; ++row) {
-          Expr left = broadcastStep(*this, lhs[row] + k);
-          for (int64_t vector = 0; vector < vectors; ++vector)
-            next[row * vectors + vector] =
-                dot.emit(next[row * vectors + vector], left, rhs[vector]);
-        }
-        return next;
-      });
+  Type operand = dot.getOperandType(kernel.b), sum = dot.getSumType(kernel.b);
+  auto step = [&](Expr k, Exprs next) {
+    if (prefetch)
+      (prefetch->start + k * prefetch->stride).prefetch();
+    Exprs rhs;
+    for (int64_t vector = 0; vector < vectors; ++vector)
+      rhs.push_back(
+          (panel + k * columns() + vector * width).load(width).to(operand));
+    for (int64_t row = 0; row < rows; ++row) {
+      Expr left =
+          reinterpret(splat((lhs[row] + k).as(sum).load(), lanes), operand);
+      for (int64_t vector = 0; vector < vectors; ++vector)
+        next[row * vectors + vector] =
+            dot.emit(next[row * vectors + vector], left, rhs[vector]);
+    }
+    return next;
+  };
+  return kernel.fold(kernel.index(0), length, dot.depth, sums, step,
+                     tune("UNROLL", 3));
 }
 
 Prefetch Tile::spreadPrefetch(Pointer next, int64_t length, Expr row,
@@ -101,36 +127,35 @@ void Tile::store(ArrayRef<Expr> sums, Pointer out, int64_t rowStride) const {
 }
 
 void Tile::finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
-                  const Epilogue &epilogue, Expr firstRow, Expr rowsLeft,
-                  Expr firstColumn, Expr columnsLeft,
-                  int64_t columnCount) const {
+                  const Epilogue &epilogue, Expr firstRow,
+                  ArrayRef<Expr> rowIndices, Expr firstColumn,
+                  Expr width) const {
+  // A long epilogue is not worth writing out for each row.
+  const int64_t kLongEpilogue = tune("LONG", 30);
+  int64_t known = getStaticValue(width);
+  if (ShapedType::isStatic(known) &&
+      epilogue.countInstructions() < kLongEpilogue) {
+    for (auto [row, index] : llvm::enumerate(rowIndices))
+      epilogue.emit(
+          firstRow + index, firstColumn, known,
+          slice(concat(sums.slice(row * vectors, vectors)), 0, known));
+    return;
+  }
   store(sums, buffer, columns());
-  finishRows(kernel, buffer, epilogue, firstRow, min(rowsLeft, rows),
-             firstColumn, columnsLeft, columnCount);
-}
-
-void Tile::finishRows(KernelBuilder &kernel, Pointer buffer,
-                      const Epilogue &epilogue, Expr firstRow, Expr rowCount,
-                      Expr firstColumn, Expr columnsLeft,
-                      int64_t columnCount) const {
-  int64_t divisor =
-      ShapedType::isDynamic(columnCount) ? 1 : std::gcd(columnCount, columns());
-  Expr count = divisor == columns() ? kernel.index(columns())
-                                    : min(columnsLeft, columns());
-  kernel.loop(rowCount, [&](Expr row) {
+  kernel.loop(rowIndices.back() - rowIndices.front() + 1, [&](Expr row) {
     kernel.loopOverVectors(
-        count, std::min<int64_t>(vectors, 2),
-        [&](Expr column, int64_t width) {
-          epilogue.emit(firstRow + row, firstColumn + column, width,
-                        (buffer + (row * columns() + column)).load(width));
-        },
-        divisor);
+        width, ShapedType::isStatic(known) ? kernel.target.isa.width() : lanes,
+        [&](Expr column, int64_t count) {
+          epilogue.emit(firstRow + rowIndices.front() + row,
+                        firstColumn + column, count,
+                        (buffer + (row * columns() + column)).load(count));
+        });
   });
 }
 
 double addFetchCycles(double arithmetic, double weightBytes, int64_t passes) {
   // Bytes per cycle: from memory the first time, then from the last cache.
-  constexpr double kMemoryRate = 6, kCacheRate = 20;
+  const double kMemoryRate = tune("MEM", 8), kCacheRate = 20;
   double fetch = weightBytes / kMemoryRate +
                  weightBytes * static_cast<double>(passes - 1) / kCacheRate;
   // Prefetching hides most of the shorter of the two.

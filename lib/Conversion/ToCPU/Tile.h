@@ -21,42 +21,51 @@ struct Prefetch {
 /// into panels of `columns`, each stored as [step][column][depth].
 struct Tile {
   const DotStep &dot;
-  /// f32 and f32, or i16 and i32.
-  Type operand, sum;
   int64_t lanes, rows, vectors;
 
   /// The quickest tile for a result of this size, which may be dynamic.
-  static Tile choose(const InstructionSet &isa, Type sum, int64_t rowCount,
-                     int64_t columnCount);
+  static Tile choose(const InstructionSet &isa, const DotStep &dot,
+                     int64_t rowCount, int64_t columnCount);
 
   int64_t columns() const { return vectors * lanes; }
-  /// Rounds a reduction's length up to whole steps.
-  int64_t pad(int64_t length) const {
-    return llvm::divideCeilSigned(length, dot.depth) * dot.depth;
+  /// The tile for a panel that starts `count` columns before the end.
+  Tile narrowedTo(int64_t count) const {
+    return {dot, lanes, rows,
+            std::min(vectors, llvm::divideCeilSigned(count, lanes))};
   }
   /// Cycles per step of the reduction, for a whole result of this size.
   double estimateCycles(int64_t rowCount, int64_t columnCount) const;
 
   /// Appends `length` rows of one panel, of which `count` columns are real.
-  /// `element(column, k)` gives a weight.
-  template <typename T, typename Element>
+  /// `column(i)` points to the weights of one of them.
+  template <typename T, typename Column>
   void appendPanel(std::vector<T> &packed, int64_t count, int64_t length,
-                   Element element) const {
+                   Column column) const {
     size_t start = packed.size();
-    packed.resize(start + pad(length) * columns());
-    for (int64_t column = 0; column < std::min(count, columns()); ++column) {
-      T *step = &packed[start + column * dot.depth];
+    packed.resize(start + dot.pad(length) * columns());
+    for (int64_t i = 0; i < std::min(count, columns()); ++i) {
+      const auto *from = column(i);
+      T *step = &packed[start + i * dot.depth];
       for (int64_t k = 0; k < length; step += columns() * dot.depth)
-        for (int64_t i = 0; i < dot.depth && k < length; ++i)
-          step[i] = element(column, k++);
+        for (int64_t j = 0; j < dot.depth && k < length; ++j)
+          step[j] = static_cast<T>(from[k++]);
     }
   }
+
+  /// Calls `body` with the tile for the panel at `column` of `count`, and the
+  /// number of its columns that are real.
+  void withPanel(KernelBuilder &kernel, Expr column, Expr count,
+                 function_ref<void(const Tile &, Expr)> body) const;
+
+  /// The tile's rows from `first` on. Those from `count` on repeat the last
+  /// one. `multipleOf` is a known divisor of `count`.
+  Exprs listRows(Expr first, Expr count, int64_t multipleOf) const;
 
   /// Sums that start from `bias`, one per column, or from zero.
   Exprs start(KernelBuilder &kernel, std::optional<Pointer> bias = {}) const;
 
   /// Adds the products of `length` elements of each row with `panel`. A row is
-  /// read up to `pad(length)`.
+  /// read up to whole steps.
   Exprs accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
                    ArrayRef<Pointer> lhs, Pointer panel, Expr length,
                    std::optional<Prefetch> prefetch = {}) const;
@@ -68,16 +77,11 @@ struct Tile {
 
   void store(ArrayRef<Expr> sums, Pointer out, int64_t rowStride) const;
 
-  /// Passes the sums that lie inside the result to the epilogue, by way of
-  /// `buffer`, which keeps the epilogue's code to one row.
+  /// Passes `width` sums of each row to the epilogue. `rowIndices` are from
+  /// `listRows`, and count from `firstRow`. `buffer` has room for the tile.
   void finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
-              const Epilogue &epilogue, Expr firstRow, Expr rowsLeft,
-              Expr firstColumn, Expr columnsLeft, int64_t columnCount) const;
-  /// The same for `rowCount` rows of sums that are in `buffer` already.
-  void finishRows(KernelBuilder &kernel, Pointer buffer,
-                  const Epilogue &epilogue, Expr firstRow, Expr rowCount,
-                  Expr firstColumn, Expr columnsLeft,
-                  int64_t columnCount) const;
+              const Epilogue &epilogue, Expr firstRow,
+              ArrayRef<Expr> rowIndices, Expr firstColumn, Expr width) const;
 };
 
 /// Adds to the cycles of a layer's arithmetic those spent waiting for its

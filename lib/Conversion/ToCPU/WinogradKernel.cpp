@@ -86,6 +86,7 @@ struct Plan {
   /// In patches: the output, and the rows of it that one task takes.
   int64_t height, width, bandHeight;
   Tile tile;
+  int64_t cacheBytes;
 
   int64_t points() const { return y.points() * x.points(); }
   int64_t patches() const { return bandHeight * width; }
@@ -108,7 +109,8 @@ struct Plan {
       products += tile.estimateCycles(
           std::min(bandHeight, height - top) * width, layer.filters);
     // Starting and storing a tile costs about as much as two steps.
-    products *= all(points(), tile.pad(layer.channels) / tile.dot.depth + 2);
+    products *=
+        all(points(), tile.dot.pad(layer.channels) / tile.dot.depth + 2);
     double transforms =
         all(height, width, points(), layer.channels + 2 * layer.filters) /
         all(tile.lanes, 1.25);
@@ -116,7 +118,7 @@ struct Plan {
         all(points(), layer.channels, layer.filters, sizeof(int16_t));
     double inputBytes =
         all(points(), patches(), layer.channels, sizeof(int16_t));
-    double spill = inputBytes > 2 * kCacheBytes ? 1.1 : 1;
+    double spill = inputBytes > static_cast<double>(2 * cacheBytes) ? 1.1 : 1;
     return addFetchCycles(products * spill, weightBytes, bands) + transforms;
   }
 };
@@ -125,7 +127,7 @@ std::optional<Plan> choosePlan(const InstructionSet &isa, const Layer &layer,
                                const Intervals &intervals) {
   ArrayRef<int64_t> shape = shapeOf(layer.result());
   std::optional<Plan> best;
-  double leastCycles = estimateDirectCycles(isa, layer);
+  double leastCycles = estimateDirectCycles(isa, layer) * tune("WINO", 1);
   for (const Transform &y : kTransforms) {
     for (const Transform &x : kTransforms) {
       int64_t height = llvm::divideCeilSigned(shape[1], y.outputs);
@@ -133,13 +135,13 @@ std::optional<Plan> choosePlan(const InstructionSet &isa, const Layer &layer,
       constexpr int64_t kMaxPatches = 64;
       for (int64_t band = 1; band <= height && (band - 1) * width < kMaxPatches;
            ++band) {
-        Plan plan{
-            y,
-            x,
-            height,
-            width,
-            band,
-            Tile::choose(isa, layer.sumType(), band * width, layer.filters)};
+        Plan plan{y,
+                  x,
+                  height,
+                  width,
+                  band,
+                  Tile::choose(isa, isa.wordDot, band * width, layer.filters),
+                  isa.cacheBytes()};
         if (double cycles = plan.estimateCycles(layer);
             cycles < leastCycles && plan.isExact(intervals)) {
           leastCycles = cycles;
@@ -157,7 +159,7 @@ public:
                  const Epilogue &epilogue, const Plan &plan,
                  const Intervals &intervals)
       : k(kernel), layer(layer), epilogue(epilogue), plan(plan),
-        tile(plan.tile), depth(tile.pad(layer.channels)),
+        tile(plan.tile), depth(tile.dot.pad(layer.channels)),
         panels(llvm::divideCeilSigned(layer.filters, tile.columns())),
         paddedWidth(plan.width * plan.x.outputs + 2),
         rows(static_cast<int64_t>(llvm::alignTo(plan.patches(), tile.rows))),
@@ -209,10 +211,9 @@ void WinogradKernel::packWeights() {
               to[c] = static_cast<int16_t>(to[c] + factor * from[c]);
           }
         }
-        tile.appendPanel(packed, count, channels,
-                         [&](int64_t column, int64_t c) {
-                           return point[column * channels + c];
-                         });
+        tile.appendPanel(packed, count, channels, [&](int64_t column) {
+          return &point[column * channels];
+        });
       }
     }
   }
@@ -320,29 +321,37 @@ void WinogradKernel::transformOutputs(Pointer sums, Expr panel,
 
 void WinogradKernel::finishPatch(Pointer pixels, Expr image, Expr top,
                                  Expr left, Expr panel) {
-  Expr height = epilogue.getSizes()[1], width = epilogue.getSizes()[2];
+  Expr height = k.sizes(layer.result())[1], width = k.sizes(layer.result())[2];
   Expr firstFilter = panel * tile.columns();
-  k.loop(min(height - top, plan.y.outputs), [&](Expr y) {
-    tile.finishRows(k, pixels + y * (plan.x.outputs * tile.columns()), epilogue,
-                    (image * height + top + y) * width + left,
-                    min(width - left, plan.x.outputs), firstFilter,
-                    k.index(layer.filters) - firstFilter, layer.filters);
-  });
+  tile.withPanel(
+      k, firstFilter, k.index(layer.filters), [&](const Tile &, Expr filters) {
+        int64_t count = getStaticValue(filters);
+        k.loop(min(height - top, plan.y.outputs), [&](Expr y) {
+          k.loop(min(width - left, plan.x.outputs), [&](Expr x) {
+            epilogue.emit((image * height + top + y) * width + left + x,
+                          firstFilter, count,
+                          (pixels + (y * plan.x.outputs + x) * tile.columns())
+                              .load(count));
+          });
+        });
+      });
 }
 
 void WinogradKernel::emit() {
-  Expr images = epilogue.getSizes()[0];
+  Expr images = k.sizes(layer.result())[0];
   int64_t bands = llvm::divideCeilSigned(plan.height, plan.bandHeight);
   // The input may reach further than the windows do.
   paddedWidth = std::max(paddedWidth, layer.x.low + shapeOf(layer.input())[2]);
-  ThreadLocal band =
-      k.scratch(tile.operand, k.index((plan.bandHeight * plan.y.outputs + 2) *
-                                      paddedWidth * layer.channels));
+  ThreadLocal band = k.scratch(k.b.getI16Type(),
+                               k.index((plan.bandHeight * plan.y.outputs + 2) *
+                                       paddedWidth * layer.channels));
   ThreadLocal inputs =
-      k.scratch(tile.operand, k.index(plan.points() * inputStride));
-  ThreadLocal sums = k.scratch(tile.sum, k.index(plan.points() * sumStride));
-  ThreadLocal pixels = k.scratch(
-      tile.sum, k.index(plan.y.outputs * plan.x.outputs * tile.columns()));
+      k.scratch(k.b.getI16Type(), k.index(plan.points() * inputStride));
+  ThreadLocal sums =
+      k.scratch(k.b.getI32Type(), k.index(plan.points() * sumStride));
+  ThreadLocal pixels =
+      k.scratch(k.b.getI32Type(),
+                k.index(plan.y.outputs * plan.x.outputs * tile.columns()));
 
   k.loopInParallel(
       images * bands, k.index(panels),
@@ -350,7 +359,8 @@ void WinogradKernel::emit() {
         Expr image = task / bands, top = task % bands * plan.bandHeight;
         Expr patchRows = min(k.index(plan.height) - top, plan.bandHeight);
         Expr patches = patchRows * plan.width;
-        copyBand(k, layer, band[thread], k.index(paddedWidth), image,
+        copyBand(k, layer, Encoding(k.b, tile.dot, layer.zeroPoint),
+                 band[thread], k.index(paddedWidth), image,
                  top * plan.y.outputs, patchRows * plan.y.outputs + 2);
         transformInputs(band[thread], patches, inputs[thread]);
         k.loop(firstPanel, endPanel, 1, [&](Expr panel) {

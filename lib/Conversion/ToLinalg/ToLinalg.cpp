@@ -4,6 +4,7 @@
 #include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
+#include "minmax/Numerics/Weights.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -13,8 +14,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <numeric>
 
 namespace mlir::minmax {
 #define GEN_PASS_DEF_TOLINALGPASS
@@ -121,14 +120,8 @@ static Value foldZeroPointIntoBias(B &b, Op op) {
   auto bias = readConstant<int32_t>(op.getBias());
   if (!weights || !bias)
     return {};
-  size_t depth = weights->size() / bias->size();
-  const int8_t *row = weights->data();
-  for (int32_t &value : *bias) {
-    int64_t sum = std::accumulate(row, row + depth, int64_t{0});
-    value = static_cast<int32_t>(value - sum * op.getInputZeroPoint());
-    row += depth;
-  }
-  return createConstant(b, shapeOf(op.getBias()), *bias);
+  return createConstant(b, shapeOf(op.getBias()),
+                        foldZeroPoint(*weights, *bias, op.getInputZeroPoint()));
 }
 
 template <typename Op>
@@ -261,9 +254,9 @@ static Value lowerFloatRowSum(B &b, SumPoolOp op) {
 
   auto add = [](ArrayRef<Expr> e) { return e.back() + e.front(); };
   AffineExpr step = b.getAffineDimExpr(rank);
-  Indices interleaved = getLoops(b, rank), across = interleaved;
+  Indices interleaved = getLoops(b, rank);
   interleaved.back() = step * kRowSumParts + interleaved.back();
-  across.back() = step;
+
   sizes.back() = b.getIndexAttr(kRowSumParts);
   Value parts =
       linalg::FillOp::create(
@@ -271,7 +264,16 @@ static Value lowerFloatRowSum(B &b, SumPoolOp op) {
           .getResult(0);
   parts =
       createGeneric(b, {{input, interleaved}, {shape, {step}}}, parts, 1, add);
-  return createGeneric(b, {{parts, across}}, createFilled(b, op, 0), 1, add);
+  SmallVector<Input> each(kRowSumParts, {parts, getLoops(b, rank)});
+  for (auto [index, part] : llvm::enumerate(each))
+    part.indices.back() = b.getAffineConstantExpr(static_cast<int64_t>(index));
+  return createGeneric(b, each, createEmpty(b, op), 0, [](ArrayRef<Expr> e) {
+    SmallVector<Expr> sums(e);
+    for (int64_t half = kRowSumParts / 2; half > 0; half /= 2)
+      for (int64_t i = 0; i < half; ++i)
+        sums[i] = sums[i] + sums[i + half];
+    return sums.front();
+  });
 }
 
 static Value lowerSumPool(B &b, SumPoolOp op) {

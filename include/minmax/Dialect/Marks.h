@@ -1,0 +1,22 @@
+// Attributes that the CPU back end leaves for the tools that run its output.
+
+#ifndef MINMAX_DIALECT_MARKS_H
+#define MINMAX_DIALECT_MARKS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::minmax {
+
+/// On the module: the processor features that it needs, such as "+avx2,+fma".
+inline constexpr llvm::StringLiteral kFeaturesAttrName = "minmax.features";
+
+/// On the call of a kernel: what it does, how many products it sums if that is
+/// known, and whether they are of floats.
+inline constexpr llvm::StringLiteral kDescriptionAttrName = "minmax.kernel",
+                                     kMultiplyAddsAttrName =
+                                         "minmax.multiply_adds",
+                                     kFloatAttrName = "minmax.float";
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_DIALECT_MARKS_H

@@ -1,0 +1,237 @@
+// Channels do not mix in a depthwise convolution, so vectors run along them.
+// To use the dot step all the same, input rows are first interleaved into
+// strips, in which a lane holds one channel of as many rows as the step takes.
+// Four rows of bytes serve two output rows of a 3 by 3 filter.
+
+#include "Codes.h"
+#include "Kernels.h"
+
+namespace mlir::minmax {
+namespace {
+
+/// How the input rows under `height` output rows fall into strips.
+struct Strips {
+  Strips(const WindowAxis &y, int64_t depth, int64_t height)
+      : y(y), depth(depth), height(height) {
+    for (int64_t output = 0; output < height; ++output)
+      for (int64_t tap = 0; tap < y.size; ++tap)
+        rows.push_back(output * y.stride + tap * y.dilation);
+    llvm::sort(rows);
+    rows.erase(llvm::unique(rows), rows.end());
+    for (int64_t strip = 0; strip < count(); ++strip)
+      for (int64_t output = 0; output < height; ++output)
+        if (llvm::any_of(llvm::seq(depth), [&](int64_t slot) {
+              return findTap(output, strip, slot);
+            }))
+          uses.push_back({strip, output});
+  }
+
+  int64_t count() const {
+    return llvm::divideCeilSigned(static_cast<int64_t>(rows.size()), depth);
+  }
+  /// The row of the filter that an output row applies to a slot of a strip.
+  std::optional<int64_t> findTap(int64_t output, int64_t strip,
+                                 int64_t slot) const {
+    size_t index = strip * depth + slot;
+    int64_t offset = index < rows.size() ? rows[index] - output * y.stride : -1;
+    if (offset < 0 || offset >= y.extent() || offset % y.dilation != 0)
+      return std::nullopt;
+    return offset / y.dilation;
+  }
+  /// Instructions per register of the result.
+  double estimateCost(const WindowAxis &x) const {
+    constexpr int64_t kPerStrip = 3;
+    return static_cast<double>(kPerStrip * count() * x.stride +
+                               x.size * static_cast<int64_t>(uses.size())) /
+           static_cast<double>(height);
+  }
+
+  struct Use {
+    int64_t strip, output;
+  };
+  WindowAxis y;
+  int64_t depth, height;
+  SmallVector<int64_t> rows;
+  SmallVector<Use> uses;
+};
+
+Strips chooseStrips(const Layer &layer, const DotStep &dot) {
+  Strips one(layer.y, dot.depth, 1), two(layer.y, dot.depth, 2);
+  return shapeOf(layer.result())[1] != 1 &&
+                 two.estimateCost(layer.x) < one.estimateCost(layer.x)
+             ? two
+             : one;
+}
+
+class DepthwiseKernel {
+public:
+  DepthwiseKernel(KernelBuilder &kernel, const Layer &layer,
+                  const Epilogue &epilogue)
+      : k(kernel), layer(layer), epilogue(epilogue),
+        dot(k.target.isa.getDot(layer.sumType())),
+        encoding(k.b, dot, layer.zeroPoint), strips(chooseStrips(layer, dot)),
+        lanes(k.target.isa.lanes),
+        paddedChannels(llvm::divideCeilSigned(layer.channels, lanes) * lanes),
+        in(k.sizes(layer.input())), out(k.sizes(layer.result())),
+        stripSize((in[2] + layer.x.low + layer.x.high) *
+                  (layer.channels * dot.depth)) {
+    if (layer.isFloat())
+      packWeights<float, float>(layer.readBias<float>());
+    else if (dot.takesBytes())
+      packWeights<int8_t, int8_t>(layer.foldIntoBias(encoding.zero));
+    else
+      packWeights<int16_t, int8_t>(layer.foldIntoBias(encoding.zero));
+  }
+
+  void emit();
+
+private:
+  template <typename Packed, typename Weight, typename Sum>
+  void packWeights(std::vector<Sum> plainBias);
+  void fillStrip(Pointer to, int64_t strip, Expr image, Expr top,
+                 Pointer padding);
+  SmallVector<Exprs> multiply(Pointer window, Expr channel, int64_t vectors);
+
+  KernelBuilder &k;
+  const Layer &layer;
+  const Epilogue &epilogue;
+  const DotStep &dot;
+  Encoding encoding;
+  Strips strips;
+  int64_t lanes, paddedChannels;
+  Exprs in, out;
+  Expr stripSize;
+  Pointer weights, bias;
+};
+
+/// As [x][use][channel][slot].
+template <typename Packed, typename Weight, typename Sum>
+void DepthwiseKernel::packWeights(std::vector<Sum> plainBias) {
+  std::vector<Weight> plain = layer.readWeights<Weight>();
+  std::vector<Packed> packed;
+  for (int64_t x = 0; x < layer.x.size; ++x) {
+    for (auto [strip, output] : strips.uses) {
+      for (int64_t channel = 0; channel < paddedChannels; ++channel) {
+        for (int64_t slot = 0; slot < dot.depth; ++slot) {
+          std::optional<int64_t> y = strips.findTap(output, strip, slot);
+          packed.push_back(
+              y && channel < layer.channels
+                  ? plain[channel * layer.depth() + *y * layer.x.size + x]
+                  : 0);
+        }
+      }
+    }
+  }
+  plainBias.resize(paddedChannels);
+  weights = k.constant(packed);
+  bias = k.constant(plainBias);
+}
+
+/// Rows outside the image read the one vector at `padding` over and over.
+void DepthwiseKernel::fillStrip(Pointer to, int64_t strip, Expr image, Expr top,
+                                Pointer padding) {
+  int64_t pixel = layer.channels * dot.depth;
+  Expr length = in[2] * layer.channels;
+  SmallVector<Pointer> rows;
+  Exprs strides;
+  for (int64_t row : ArrayRef(strips.rows)
+                         .drop_front(strip * dot.depth)
+                         .take_front(dot.depth)) {
+    Expr y = top * layer.y.stride + (row - layer.y.low);
+    Expr isReal = isWithin(y, in[1]);
+    rows.push_back(k.input(layer.input()) + (image * in[1] + y) * length);
+    rows.back().address = select(isReal, rows.back().address, padding.address);
+    strides.push_back(select(isReal, k.index(1), k.index(0)));
+  }
+  Pointer real = to + layer.x.low * pixel;
+  encoding.fillWithZeros(k, to, k.index(layer.x.low * pixel));
+  k.loopOverVectors(
+      length, encoding.width(k.target.isa), [&](Expr offset, int64_t width) {
+        Exprs parts;
+        for (auto [row, stride] : llvm::zip_equal(rows, strides))
+          parts.push_back(encoding.encode((row + offset * stride).load(width)));
+        parts.resize(dot.depth, Expr(parts.back()));
+        (real + offset * dot.depth).store(interleave(parts));
+      });
+  encoding.fillWithZeros(k, real + length * dot.depth,
+                         k.index(layer.x.high * pixel));
+}
+
+/// The sums of each output row, for one column of pixels.
+SmallVector<Exprs> DepthwiseKernel::multiply(Pointer window, Expr channel,
+                                             int64_t vectors) {
+  Exprs sums;
+  for (int64_t i = 0; i < strips.height * vectors; ++i)
+    sums.push_back((bias + channel + i % vectors * lanes).load(lanes));
+  int64_t width = lanes * dot.depth, useSize = paddedChannels * dot.depth;
+  auto addTap = [&](Expr x, Exprs next) {
+    Pointer lhs = window + (x * (layer.x.dilation * layer.channels) + channel) *
+                               dot.depth;
+    Pointer rhs =
+        weights + (x * (strips.uses.size() * useSize) + channel * dot.depth);
+    for (auto [strip, output] : strips.uses) {
+      for (int64_t vector = 0; vector < vectors; ++vector) {
+        Expr &sum = next[output * vectors + vector];
+        Expr left = (lhs + stripSize * strip + vector * width).load(width);
+        sum = dot.emit(sum, left, (rhs + vector * width).load(width));
+      }
+      rhs = rhs + useSize;
+    }
+    return next;
+  };
+  constexpr int64_t kUnrolledTaps = 7;
+  sums =
+      k.fold(k.index(0), k.index(layer.x.size), 1, sums, addTap, kUnrolledTaps);
+  SmallVector<Exprs> rows;
+  for (int64_t output = 0; output < strips.height; ++output)
+    rows.emplace_back(ArrayRef(sums).slice(output * vectors, vectors));
+  return rows;
+}
+
+void DepthwiseKernel::emit() {
+  Pointer padding = k.input(layer.input());
+  int64_t bytes = k.target.isa.bytes();
+  auto code = static_cast<int8_t>(layer.zeroPoint +
+                                  (padding.isUnsigned ? INT8_MIN : 0));
+  padding = k.constant(std::vector<int8_t>(bytes, code));
+  // The last vector of channels may read past the end.
+  ThreadLocal buffer = k.scratch(encoding.element, stripSize * strips.count() +
+                                                       lanes * dot.depth);
+  // As many channels as leave the weights in half of the registers.
+  int64_t vectors = static_cast<int64_t>(llvm::bit_floor(
+      std::clamp<uint64_t>(tune("DWR", 0.5) * k.target.isa.registers /
+                               (strips.uses.size() * layer.x.size),
+                           tune("DWMIN", 2), 4)));
+
+  Expr steps = divideCeil(out[1], strips.height);
+  k.loopInParallel(out[0] * steps, [&](Expr task, Expr thread) {
+    Expr image = task / steps, top = task % steps * strips.height;
+    for (int64_t strip = 0; strip < strips.count(); ++strip)
+      fillStrip(buffer[thread] + stripSize * strip, strip, image, top, padding);
+    k.loopOverVectors(
+        out[3], vectors * lanes, [&](Expr channel, int64_t width) {
+          k.loop(out[2], [&](Expr x) {
+            SmallVector<Exprs> rows =
+                multiply(buffer[thread] +
+                             x * (layer.x.stride * layer.channels * dot.depth),
+                         channel, llvm::divideCeilSigned(width, lanes));
+            // A row past the end is stored over the last, which then replaces
+            // it.
+            for (int64_t output = strips.height; output-- > 0;) {
+              Expr y = min(top + output, out[1] - 1);
+              epilogue.emit((image * out[1] + y) * out[2] + x, channel, width,
+                            slice(concat(rows[output]), 0, width));
+            }
+          });
+        });
+  });
+}
+
+} // namespace
+
+void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
+                   const Epilogue &epilogue) {
+  DepthwiseKernel(kernel, layer, epilogue).emit();
+}
+
+} // namespace mlir::minmax
