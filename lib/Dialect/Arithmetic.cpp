@@ -71,10 +71,10 @@ static Expr emitRescale(RescaleOp op, Expr input, Expr multiplier, Expr shift) {
   return min(max(code, op.getMin()), op.getMax()).to(b.getI32Type());
 }
 
-static Expr emitFmaRescale(FmaRescaleOp op, Expr input, Expr factor) {
+static Expr emitFmaRescale(FmaRescaleOp op, Expr input, Expr factor,
+                           Expr addend) {
   Expr real = input.to(input.getBuilder().getF32Type());
-  Expr biased = real.emit<math::FmaOp>(
-      real, factor, real.constant(double{kRoundingBias} + op.getZeroPoint()));
+  Expr biased = real.emit<math::FmaOp>(real, factor, addend);
   Expr code = biased.emit<arith::BitcastOp>(input.getType(), biased) -
               llvm::bit_cast<int32_t>(kRoundingBias);
   return min(max(code, op.getMin()), op.getMax());
@@ -97,7 +97,7 @@ Expr emitPointwise(Operation *op, ArrayRef<Expr> in) {
         return emitRescale(rescale, in[0], in[1], in[2]);
       })
       .Case([&](FmaRescaleOp rescale) {
-        return emitFmaRescale(rescale, in[0], in[1]);
+        return emitFmaRescale(rescale, in[0], in[1], in[2]);
       })
       .DefaultUnreachable("not a float or integer pointwise op");
 }

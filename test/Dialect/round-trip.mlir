@@ -60,8 +60,8 @@ func.func @integer(%real: tensor<2xf32>, %sums: tensor<2xi32>) {
   %0 = minmax.quantize %real {inverse_scale = 4.0 : f32, zero_point = -19 : si32} : (tensor<2xf32>) -> tensor<2xi8>
   // CHECK: minmax.rescale %arg1, %arg1, %0 {max = 127 : si32, min = -5 : si32}
   %1 = minmax.rescale %sums, %sums, %0 {min = -5 : si32, max = 127 : si32} : (tensor<2xi32>, tensor<2xi32>, tensor<2xi8>) -> tensor<2xi8>
-  // CHECK: minmax.fma_rescale %arg1, %arg0 {max = 127 : si32, min = -5 : si32}
-  %2 = minmax.fma_rescale %sums, %real {min = -5 : si32, max = 127 : si32} : (tensor<2xi32>, tensor<2xf32>) -> tensor<2xi8>
+  // CHECK: minmax.fma_rescale %arg1, %arg0, %arg0 {max = 127 : si32, min = -5 : si32}
+  %2 = minmax.fma_rescale %sums, %real, %real {min = -5 : si32, max = 127 : si32} : (tensor<2xi32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xi8>
   // CHECK: minmax.dequantize %0, %arg0 {zero_point = 3 : si32}
   %3 = minmax.dequantize %0, %real {zero_point = 3 : si32} : (tensor<2xi8>, tensor<2xf32>) -> tensor<2xf32>
   return

@@ -77,8 +77,8 @@ def MinMax_SumPoolOp : MinMax_Op<"sum_pool",
     has a constant `factor`, which broadcasts over the result and multiplies it.
 
     On integers it sums `input - input_zero_point` in `i32`, and has no factor.
-    On floats, a sum over the whole last axis is taken in eight interleaved parts,
-    which are then added in order.
+    On floats, a sum over the whole last axis is taken in 16 interleaved parts.
+    The upper half of them is then added to the lower, until one is left.
   }];
   let arguments = !con(
       (ins MinMax_Tensor:$input, Optional<MinMax_F32Tensor>:$factor),
@@ -261,10 +261,11 @@ def MinMax_FmaRescaleOp : MinMax_PointwiseOp<"fma_rescale"> {
   let summary = "`minmax.rescale` by one fused multiply-add";
   let description = [{
     The CPU back end uses this form where it has proved that the codes are the
-    same. `factor` is exactly `multiplier / 2^shift`.
+    same. The low bits of `f32(input) * factor + addend` are the code, so
+    `addend` is `1.5 * 2^23` plus the zero point.
   }];
   let arguments = (ins MinMax_I32Tensor:$input, MinMax_F32Tensor:$factor,
-                       MinMax_ZeroPoint:$zero_point, MinMax_Code:$min,
+                       MinMax_F32Tensor:$addend, MinMax_Code:$min,
                        MinMax_Code:$max);
   let results = (outs MinMax_I8Tensor:$result);
 }

@@ -48,7 +48,8 @@ private:
   /// A row of the filter is `runs` runs of `runLength` adjacent elements.
   int64_t runs, runLength;
   Pointer weights, bias;
-  int64_t bandHeight;
+  /// The last band also takes rows that are too few to make one of their own.
+  int64_t bandHeight, leastHeight = 1;
 };
 
 int64_t countPixels(const Layer &layer) {
@@ -82,6 +83,11 @@ DirectKernel::DirectKernel(KernelBuilder &kernel, const Layer &layer,
     paddedWidth = in[2] + (layer.x.low + layer.x.high);
   }
   bandHeight = chooseBandHeight();
+  int64_t leastPixels = 1;
+  for (int64_t size : shapeOf(layer.result()).drop_back())
+    leastPixels *= std::max<int64_t>(size, 1);
+  if (layer.isPerPixel() && leastPixels >= tile.rows)
+    leastHeight = tile.rows;
 
   // Weights that are used only a few times cost more to fetch than to widen.
   int64_t pixels = countPixels(layer);
@@ -213,15 +219,12 @@ void DirectKernel::emitPanel(const Task &task, Expr panel) {
   Expr group = layer.groups == 1 ? k.index(0) : panel / panels;
   Expr offset = (panel - group * panels) * tile.columns();
   Expr column = group * llvm::alignTo(groupFilters, tile.lanes) + offset;
-  int64_t columns = getStaticValue(outputWidth),
-          rows = getStaticValue(outputHeight), multipleOf = 1;
-  if (ShapedType::isStatic(columns))
-    multipleOf =
-        columns * (ShapedType::isStatic(rows) ? std::gcd(rows, bandHeight) : 1);
+  int64_t least =
+      leastHeight * std::max<int64_t>(getStaticValue(outputWidth), 1);
   tile.withPanel(
       k, offset, k.index(groupFilters), [&](const Tile &own, Expr width) {
         k.loop(k.index(0), task.pixels, tile.rows, [&](Expr first) {
-          Exprs pixels = tile.listRows(first, task.pixels, multipleOf);
+          Exprs pixels = tile.listRows(first, task.pixels, least);
           Exprs sums = multiply(
               own, findWindows(task.band + group * groupChannels, pixels),
               column, first);
@@ -239,19 +242,22 @@ void DirectKernel::emit() {
   // The spare elements are read by the last, padded step of a run.
   ThreadLocal band;
   if (!isInPlace)
-    band = k.scratch(encoding.element, countInputRows(k.index(bandHeight)) *
-                                               paddedWidth * layer.channels +
-                                           dot.depth);
+    band = k.scratch(encoding.element,
+                     countInputRows(k.index(bandHeight + leastHeight - 1)) *
+                             paddedWidth * layer.channels +
+                         dot.depth);
   ThreadLocal buffer =
       k.scratch(layer.sumType(), k.index(tile.rows * tile.columns()));
 
-  Expr bands = divideCeil(outputHeight, bandHeight);
+  Expr bands = divideCeil(max(outputHeight - (leastHeight - 1), 0), bandHeight);
   int64_t panels = llvm::divideCeilSigned(groupFilters, tile.columns());
   k.loopInParallel(
       images * bands, k.index(panels * layer.groups),
       [&](Expr number, Expr thread, Expr firstPanel, Expr endPanel) {
         Expr image = number / bands, top = number % bands * bandHeight;
-        Expr rows = min(outputHeight - top, bandHeight);
+        Expr left = outputHeight - top;
+        Expr rows =
+            select(left < bandHeight + leastHeight, left, k.index(bandHeight));
         Task task{isInPlace
                       ? input + (image * inputHeight + top * layer.y.stride) *
                                     paddedWidth * layer.channels

@@ -1,7 +1,7 @@
 #include "Kernels.h"
 
 #include "minmax/Dialect/Rewriting.h"
-#include "minmax/Numerics/Multiplier.h"
+
 #include "minmax/Numerics/Uniform.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -64,23 +64,41 @@ static Value selectFmaRescale(ImplicitLocOpBuilder &b, Operation *op) {
   if (!values || !shifts || shape != shapeOf(rescale.getShift()))
     return {};
 
-  std::vector<int64_t> bounds(values->size(), boundSums(rescale.getInput()));
+  int64_t bound = boundSums(rescale.getInput());
+  std::vector<Interval> sums(values->size(), {-bound, bound});
+  std::vector<int32_t> bias;
   std::optional<Layer> layer = Layer::match(rescale.getInput().getDefiningOp());
-  if (layer && shape.back() == layer->filters &&
-      countElements(shape) == layer->filters)
-    bounds = layer->boundSums();
-
-  std::vector<float> factors;
-  for (auto [value, shift, bound] : llvm::zip_equal(*values, *shifts, bounds)) {
-    Multiplier multiplier{value, shift};
-    if (!multiplier.isExactInFloat(bound))
-      return {};
-    factors.push_back(static_cast<float>(multiplier.toReal()));
+  if (layer && layer->result().hasOneUse() && shape.back() == layer->filters &&
+      countElements(shape) == layer->filters) {
+    bias = layer->readBias<int32_t>();
+    sums = layer->boundProducts();
+    for (auto [sum, start] : llvm::zip_equal(sums, bias))
+      sum = {sum.min + start, sum.max + start};
   }
-  return FmaRescaleOp::create(b, rescale.getType(), rescale.getInput(),
-                              createConstant(b, shape, factors),
-                              rescale.getZeroPoint(), rescale.getMin(),
-                              rescale.getMax());
+
+  std::vector<float> factors, addends;
+  for (auto [channel, sum] : llvm::enumerate(sums)) {
+    auto form =
+        FloatRescale::find({(*values)[channel], (*shifts)[channel]}, sum);
+    if (!form || (form->offset != 0 && bias.empty()))
+      return {};
+    factors.push_back(form->factor);
+    addends.push_back(kRoundingBias +
+                      static_cast<float>(rescale.getZeroPoint() + form->steps));
+    if (form->offset != 0)
+      bias[channel] =
+          static_cast<int32_t>(int64_t{bias[channel]} - form->offset);
+  }
+  if (!bias.empty()) {
+    ImplicitLocOpBuilder early(layer->op->getLoc(), layer->op);
+    layer->op->setOperand(2, createConstant(early, layer->filters, bias));
+  }
+  if (llvm::all_equal(addends))
+    addends.resize(1);
+  Value factor = createConstant(b, shape, factors);
+  return FmaRescaleOp::create(b, rescale.getType(), rescale.getInput(), factor,
+                              createConstant(b, shape, addends),
+                              rescale.getMin(), rescale.getMax());
 }
 
 void selectFmaRescales(Operation *root) {

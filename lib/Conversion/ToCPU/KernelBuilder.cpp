@@ -126,7 +126,8 @@ func::CallOp KernelBuilder::finish(SymbolTable &symbols) {
   func::ReturnOp::create(b);
   function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
   function.setPrivate();
-  function->setAttr("passthrough", b.getStrArrayAttr({"noinline"}));
+  function->setAttr("passthrough",
+                    b.getStrArrayAttr({"noinline", "no-builtins"}));
   function->setAttr(kKernelAttrName, b.getUnitAttr());
   function->setAttr("llvm.linkage",
                     b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));

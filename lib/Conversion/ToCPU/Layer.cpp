@@ -28,16 +28,20 @@ std::vector<int32_t> Layer::foldIntoBias(int32_t zero) const {
   return foldZeroPoint(readWeights<int8_t>(), readBias<int32_t>(), zero);
 }
 
-std::vector<int64_t> Layer::boundSums() const {
+std::vector<Interval> Layer::boundProducts() const {
   std::vector<int8_t> weights = readWeights<int8_t>();
-  int32_t reach =
-      std::max(kInt8Codes.max - zeroPoint, zeroPoint - kInt8Codes.min);
-  std::vector<int64_t> bounds;
-  for (int32_t bias : readBias<int32_t>())
-    bounds.push_back(accumulatorBound(
-        ArrayRef(weights).slice(bounds.size() * depth(), depth()), bias,
-        reach));
-  return bounds;
+  int64_t low = kInt8Codes.min - zeroPoint, high = kInt8Codes.max - zeroPoint;
+  std::vector<Interval> intervals;
+  for (int64_t filter = 0; filter < filters; ++filter) {
+    int64_t positive = 0, negative = 0;
+    for (int8_t weight : ArrayRef(weights).slice(filter * depth(), depth())) {
+      positive += std::max<int8_t>(weight, 0);
+      negative += std::min<int8_t>(weight, 0);
+    }
+    intervals.push_back(
+        {positive * low + negative * high, positive * high + negative * low});
+  }
+  return intervals;
 }
 
 } // namespace mlir::minmax

@@ -4,6 +4,7 @@
 #define MINMAX_LIB_CONVERSION_TOCPU_LAYER_H
 
 #include "minmax/Dialect/Constants.h"
+#include "minmax/Numerics/FloatRescale.h"
 
 namespace mlir::minmax {
 
@@ -41,8 +42,8 @@ struct Layer {
 
   /// The bias, less `zero` times the sum of each filter. For integers only.
   std::vector<int32_t> foldIntoBias(int32_t zero) const;
-  /// The greatest magnitude of each filter's sum. For integers only.
-  std::vector<int64_t> boundSums() const;
+  /// Of each filter's sum, without its bias. For integers only.
+  std::vector<Interval> boundProducts() const;
 };
 
 } // namespace mlir::minmax

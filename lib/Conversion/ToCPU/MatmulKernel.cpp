@@ -119,7 +119,6 @@ void MatmulKernel::emit() {
   ThreadLocal panel =
       k.scratch(encoding.element, (depth + dot.depth) * tile.columns());
   ThreadLocal buffer = k.scratch(sum, k.index(tile.rows * tile.columns()));
-  int64_t multipleOf = std::max<int64_t>(getStaticValue(rows), 1);
 
   auto emitPanel = [&](Expr matrix, Expr thread, Expr column, const Tile &own,
                        Expr count) {
@@ -127,7 +126,7 @@ void MatmulKernel::emit() {
               count, panel[thread]);
     Exprs columnTerms = computeColumnTerms(own, panel[thread]);
     k.loop(k.index(0), rows, own.rows, [&](Expr first) {
-      Exprs indices = own.listRows(first, rows, multipleOf), sums;
+      Exprs indices = own.listRows(first, rows, getStaticValue(rows)), sums;
       SmallVector<Pointer> lhs;
       for (Expr row : indices) {
         lhs.push_back(left[thread] + row * rowStride);

@@ -68,12 +68,11 @@ void Tile::withPanel(KernelBuilder &kernel, Expr column, Expr count,
   kernel.branch(column < known - rest, whole, last);
 }
 
-Exprs Tile::listRows(Expr first, Expr count, int64_t multipleOf) const {
-  Exprs all;
-  for (int64_t row = 0; row < rows; ++row)
-    all.push_back(row == 0 || multipleOf % rows == 0
-                      ? first + row
-                      : min(first + row, count - 1));
+Exprs Tile::listRows(Expr first, Expr count, int64_t least) const {
+  Expr start = least >= rows ? min(first, count - rows) : first;
+  Exprs all{start};
+  for (int64_t row = 1; row < rows; ++row)
+    all.push_back(least >= rows ? start + row : min(start + row, count - 1));
   return all;
 }
 

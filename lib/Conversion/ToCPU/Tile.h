@@ -57,9 +57,9 @@ struct Tile {
   void withPanel(KernelBuilder &kernel, Expr column, Expr count,
                  function_ref<void(const Tile &, Expr)> body) const;
 
-  /// The tile's rows from `first` on. Those from `count` on repeat the last
-  /// one. `multipleOf` is a known divisor of `count`.
-  Exprs listRows(Expr first, Expr count, int64_t multipleOf) const;
+  /// The tile's rows from `first` on, of `count`, which is known to be at least
+  /// `least`. At the end it takes some rows again rather than run over.
+  Exprs listRows(Expr first, Expr count, int64_t least) const;
 
   /// Sums that start from `bias`, one per column, or from zero.
   Exprs start(KernelBuilder &kernel, std::optional<Pointer> bias = {}) const;

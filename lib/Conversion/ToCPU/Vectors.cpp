@@ -75,6 +75,14 @@ Expr concat(ArrayRef<Expr> parts) {
 
 Expr interleave(ArrayRef<Expr> parts) {
   auto count = static_cast<int64_t>(parts.size());
+  if (Type element = getElementTypeOrSelf(parts.front().getType());
+      count == 4 && element.isInteger(8)) {
+    // Through words, so that LLVM does not merge the steps into a worse one.
+    Type word = IntegerType::get(element.getContext(), 16);
+    Expr low = reinterpret(interleave(parts.take_front(2)), word);
+    Expr high = reinterpret(interleave(parts.drop_front(2)), word);
+    return reinterpret(interleave({low, high}), element);
+  }
   if (count > 2 && count % 2 == 0) {
     // Two at a time, which every instruction set does well.
     std::array<Exprs, 2> halves;

@@ -9,8 +9,6 @@
 #include "Kernels.h"
 #include "Tile.h"
 
-#include "minmax/Numerics/Uniform.h"
-
 namespace mlir::minmax {
 namespace {
 
@@ -60,26 +58,7 @@ const Transform kTransforms[] = {
      }},
 };
 
-/// The least and greatest sum of products of each filter, without its bias.
-using Intervals = std::vector<std::pair<int64_t, int64_t>>;
-
-Intervals boundProducts(const Layer &layer) {
-  std::vector<int8_t> weights = layer.readWeights<int8_t>();
-  int64_t low = kInt8Codes.min - layer.zeroPoint,
-          high = kInt8Codes.max - layer.zeroPoint;
-  Intervals intervals;
-  for (int64_t filter = 0; filter < layer.filters; ++filter) {
-    int64_t positive = 0, negative = 0;
-    for (int8_t weight :
-         ArrayRef(weights).slice(filter * layer.depth(), layer.depth())) {
-      positive += std::max<int8_t>(weight, 0);
-      negative += std::min<int8_t>(weight, 0);
-    }
-    intervals.emplace_back(positive * low + negative * high,
-                           positive * high + negative * low);
-  }
-  return intervals;
-}
+using Intervals = std::vector<Interval>;
 
 struct Plan {
   const Transform &y, &x;
@@ -95,7 +74,7 @@ struct Plan {
 
   bool isExact(const Intervals &intervals) const {
     return llvm::all_of(intervals, [&](auto interval) {
-      return interval.second - interval.first < int64_t{1} << (32 - shift());
+      return interval.max - interval.min < int64_t{1} << (32 - shift());
     });
   }
 
@@ -223,7 +202,7 @@ void WinogradKernel::packWeights() {
 void WinogradKernel::packOffsets(const Intervals &intervals) {
   std::vector<int32_t> scaled(panels * tile.columns()), withBias(scaled.size());
   for (auto [filter, bias] : llvm::enumerate(layer.readBias<int32_t>())) {
-    int64_t floor = intervals[filter].first;
+    int64_t floor = intervals[filter].min;
     scaled[filter] = static_cast<int32_t>(floor * (int64_t{1} << plan.shift()));
     withBias[filter] = static_cast<int32_t>(floor + bias);
   }
@@ -387,7 +366,7 @@ bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
       !fits(layer.x) || layer.channels < 2 * kernel.target.isa.lanes ||
       ShapedType::isDynamicShape(shapeOf(layer.input()).drop_front()))
     return false;
-  Intervals intervals = boundProducts(layer);
+  Intervals intervals = layer.boundProducts();
   std::optional<Plan> plan = choosePlan(kernel.target.isa, layer, intervals);
   if (plan)
     WinogradKernel(kernel, layer, epilogue, *plan, intervals).emit();
