@@ -50,15 +50,21 @@ static Expr emitMap(MapOp op, ArrayRef<Expr> inputs) {
   return {b, mapping.lookup(body.back().getOperand(0))};
 }
 
+/// The integer in the low bits of a positive float to which the rounding bias
+/// was added. It is too great, but still in order, if the bias no longer leads.
+static Expr removeRoundingBias(Expr biased) {
+  Type type = biased.withElement(biased.getBuilder().getI32Type());
+  return biased.emit<arith::BitcastOp>(type, biased) -
+         llvm::bit_cast<int32_t>(kRoundingBias);
+}
+
 static Expr emitQuantize(QuantizeOp op, Expr input) {
   int32_t zeroPoint = op.getZeroPoint();
   Expr steps = input * op.getInverseScale().convertToDouble();
-  // Clamping first keeps the conversion defined, for NaN too.
+  // This bound also takes the place of NaN.
   steps = max(steps.constant(kInt8Codes.min - zeroPoint), steps);
-  steps = min(steps, kInt8Codes.max - zeroPoint);
-  return steps.emit<math::RoundEvenOp>(Value(steps))
-             .to(input.getBuilder().getI32Type()) +
-         zeroPoint;
+  Expr code = removeRoundingBias(steps + kRoundingBias) + zeroPoint;
+  return min(code, kInt8Codes.max);
 }
 
 static Expr emitRescale(RescaleOp op, Expr input, Expr multiplier, Expr shift) {
@@ -75,9 +81,7 @@ static Expr emitFmaRescale(FmaRescaleOp op, Expr input, Expr factor,
                            Expr addend) {
   Expr real = input.to(input.getBuilder().getF32Type());
   Expr biased = real.emit<math::FmaOp>(real, factor, addend);
-  Expr code = biased.emit<arith::BitcastOp>(input.getType(), biased) -
-              llvm::bit_cast<int32_t>(kRoundingBias);
-  return min(max(code, op.getMin()), op.getMax());
+  return min(max(removeRoundingBias(biased), op.getMin()), op.getMax());
 }
 
 Expr emitPointwise(Operation *op, ArrayRef<Expr> in) {

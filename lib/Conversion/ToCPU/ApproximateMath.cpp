@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::minmax {
@@ -57,6 +58,14 @@ static Value approximate(ImplicitLocOpBuilder &b, Operation *op) {
       !getElementTypeOrSelf(op->getResult(0)).isF32())
     return {};
   Expr x(b, op->getOperand(0));
+  // GELU divides by the root of 2, and erf is too flat to mind one more
+  // rounding.
+  APFloat divisor(0.0f);
+  if (auto quotient = Value(x).getDefiningOp<arith::DivFOp>();
+      quotient && isa<math::ErfOp>(op) &&
+      matchPattern(quotient.getRhs(), m_ConstantFloat(&divisor)) &&
+      std::isnormal(1 / divisor.convertToFloat()))
+    x = Expr(b, quotient.getLhs()) * (1 / divisor.convertToFloat());
   return isa<math::ExpOp>(op) ? emitExp(x) : emitErf(x);
 }
 

@@ -90,7 +90,7 @@ private:
   void packWeights(std::vector<Sum> plainBias);
   void fillStrip(Pointer to, int64_t strip, Expr image, Expr top,
                  Pointer padding);
-  SmallVector<Exprs> multiply(Pointer window, Expr channel, int64_t vectors);
+  Exprs multiply(Pointer window, Expr channel, int64_t vectors);
 
   KernelBuilder &k;
   const Layer &layer;
@@ -157,9 +157,8 @@ void DepthwiseKernel::fillStrip(Pointer to, int64_t strip, Expr image, Expr top,
                          k.index(layer.x.high * pixel));
 }
 
-/// The sums of each output row, for one column of pixels.
-SmallVector<Exprs> DepthwiseKernel::multiply(Pointer window, Expr channel,
-                                             int64_t vectors) {
+/// The sums of each output row, the lowest first, for one column of pixels.
+Exprs DepthwiseKernel::multiply(Pointer window, Expr channel, int64_t vectors) {
   Exprs sums;
   for (int64_t i = 0; i < strips.height * vectors; ++i)
     sums.push_back((bias + channel + i % vectors * lanes).load(lanes));
@@ -171,7 +170,7 @@ SmallVector<Exprs> DepthwiseKernel::multiply(Pointer window, Expr channel,
         weights + (x * (strips.uses.size() * useSize) + channel * dot.depth);
     for (auto [strip, output] : strips.uses) {
       for (int64_t vector = 0; vector < vectors; ++vector) {
-        Expr &sum = next[output * vectors + vector];
+        Expr &sum = next[(strips.height - 1 - output) * vectors + vector];
         Expr left = (lhs + stripSize * strip + vector * width).load(width);
         sum = dot.emit(sum, left, (rhs + vector * width).load(width));
       }
@@ -180,12 +179,8 @@ SmallVector<Exprs> DepthwiseKernel::multiply(Pointer window, Expr channel,
     return next;
   };
   constexpr int64_t kUnrolledTaps = 7;
-  sums =
-      k.fold(k.index(0), k.index(layer.x.size), 1, sums, addTap, kUnrolledTaps);
-  SmallVector<Exprs> rows;
-  for (int64_t output = 0; output < strips.height; ++output)
-    rows.emplace_back(ArrayRef(sums).slice(output * vectors, vectors));
-  return rows;
+  return k.fold(k.index(0), k.index(layer.x.size), 1, sums, addTap,
+                kUnrolledTaps);
 }
 
 void DepthwiseKernel::emit() {
@@ -211,17 +206,18 @@ void DepthwiseKernel::emit() {
     k.loopOverVectors(
         out[3], vectors * lanes, [&](Expr channel, int64_t width) {
           k.loop(out[2], [&](Expr x) {
-            SmallVector<Exprs> rows =
+            Exprs sums =
                 multiply(buffer[thread] +
                              x * (layer.x.stride * layer.channels * dot.depth),
                          channel, llvm::divideCeilSigned(width, lanes));
             // A row past the end is stored over the last, which then replaces
             // it.
-            for (int64_t output = strips.height; output-- > 0;) {
-              Expr y = min(top + output, out[1] - 1);
-              epilogue.emit((image * out[1] + y) * out[2] + x, channel, width,
-                            slice(concat(rows[output]), 0, width));
-            }
+            Exprs pixels;
+            for (int64_t output = strips.height; output-- > 0;)
+              pixels.push_back(
+                  (image * out[1] + min(top + output, out[1] - 1)) * out[2] +
+                  x);
+            epilogue.emitRows(pixels, channel, width, concat(sums));
           });
         });
   });

@@ -142,7 +142,7 @@ int64_t DirectKernel::chooseBandHeight() const {
       std::clamp<int64_t>(tune("WF", 1) * weightBytes, kFirstCache,
                           tune("L2", 1) * k.target.isa.cacheBytes());
   // Each pass over the weights must do enough work to hide fetching them.
-  constexpr int64_t kMinPixels = 48;
+  const int64_t kMinPixels = tune("MINPIX", 48);
   int64_t band = std::max(cacheBytes / rowBytes,
                           llvm::divideCeilSigned(kMinPixels, columns));
   if (ShapedType::isStatic(rows)) {

@@ -57,7 +57,8 @@ Expr Epilogue::countColumns(Value tensor) const {
   return kernel.product(ArrayRef<Expr>(sizes).take_back(columnAxes));
 }
 
-int64_t Epilogue::countInstructions() const {
+bool Epilogue::isLong() const {
+  // Roughly, instructions per register.
   constexpr int64_t kPerOp = 3, kPerFunction = 20;
   int64_t count = 0;
   for (Operation *op : group.pointwise)
@@ -66,7 +67,7 @@ int64_t Epilogue::countInstructions() const {
                : part == op                               ? kPerOp
                                                           : 1;
     });
-  return count;
+  return count >= tune("LONG", 24);
 }
 
 /// The elements of `operand` that fall on these of `result`.
@@ -91,12 +92,23 @@ Expr Epilogue::load(Value operand, Value result, Expr row, Expr column,
     }
   }
   Expr columns = countColumns(operand);
-  Pointer start = kernel.input(operand) + ownRow * columns;
+  Pointer start =
+      kernel.input(operand) + ownRow * kernel.getRowStride(operand, columns);
   return getStaticValue(columns) == 1 ? splat(start.loadWide(), width)
                                       : (start + column).loadWide(width);
 }
 
-void Epilogue::emit(Expr row, Expr column, int64_t width, Expr anchor) const {
+void Epilogue::emitRows(ArrayRef<Expr> rows, Expr column, int64_t width,
+                        Expr anchor) const {
+  int64_t padded =
+      anchor ? widthOf(anchor) / static_cast<int64_t>(rows.size()) : width;
+  auto loadRows = [&](Value operand, Value result) {
+    Exprs parts;
+    for (Expr row : rows)
+      parts.push_back(
+          slice(load(operand, result, row, column, width), 0, padded));
+    return concat(parts);
+  };
   const InstructionSet &set = kernel.target.isa;
   DenseMap<Value, Expr> known;
   if (group.anchor)
@@ -106,18 +118,24 @@ void Epilogue::emit(Expr row, Expr column, int64_t width, Expr anchor) const {
     Exprs in;
     for (Value operand : op->getOperands())
       if (isa<TensorType>(operand.getType()))
-        in.push_back(isOutside(operand)
-                         ? load(operand, result, row, column, width)
-                         : known.at(operand));
+        in.push_back(isOutside(operand) ? loadRows(operand, result)
+                                        : known.at(operand));
     known[result] = isReshape(op) ? in[0]
                     : isa<TableOp>(op)
                         ? widen(lookUp(set, tables.at(op), narrow(set, in[0])))
                         : emitPointwise(op, in);
   }
-  Pointer to =
-      kernel.output(group.result()) + (row * getColumnCount() + column);
+  Pointer output = kernel.output(group.result());
+  Expr stride = kernel.getRowStride(group.result(), getColumnCount());
   Expr value = known.at(group.result());
-  to.store(to.element.isInteger(8) ? narrow(set, value) : value);
+  if (output.element.isInteger(8))
+    value = narrow(set, value);
+  // Ahead of the slices, where it takes one instruction for all of them.
+  if (std::exchange(output.isUnsigned, false))
+    value = value + INT8_MIN;
+  for (auto [index, row] : llvm::enumerate(rows))
+    (output + (row * stride + column))
+        .store(slice(value, static_cast<int64_t>(index) * padded, width));
 }
 
 } // namespace mlir::minmax

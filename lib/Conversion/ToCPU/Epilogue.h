@@ -19,12 +19,23 @@ public:
 
   Expr getRowCount() const;
   Expr getColumnCount() const { return countColumns(group.result()); }
-  /// Roughly, the instructions per register of the result.
-  int64_t countInstructions() const;
+  /// Whether it is too long to be worth writing out for each row of a tile.
+  bool isLong() const;
+  /// Elements to take at once. A long chain of steps needs more of them side by
+  /// side, to hide its latency.
+  int64_t getBestWidth() const {
+    return kernel.target.isa.width() * (isLong() ? tune("LW", 2) : 1);
+  }
 
   /// Computes and stores `width` adjacent elements of the result, given those
   /// of the anchor.
-  void emit(Expr row, Expr column, int64_t width, Expr anchor = {}) const;
+  void emit(Expr row, Expr column, int64_t width, Expr anchor = {}) const {
+    emitRows(row, column, width, anchor);
+  }
+  /// The same for several rows at once, which are stored in order. `anchor`
+  /// holds them end to end, and may pad each.
+  void emitRows(ArrayRef<Expr> rows, Expr column, int64_t width,
+                Expr anchor) const;
 
 private:
   bool isOutside(Value operand) const;

@@ -123,7 +123,9 @@ findGroups(Block &block, function_ref<bool(Operation *)> isAnchor) {
 /// run.
 static bool continues(const Stages &stages, const FusedGroup &group,
                       const DenseMap<Operation *, Operation *> &placeOf) {
-  if (!group.isRowwise() || !stages.front().isRowwise() ||
+  const FusedGroup &front = stages.front();
+  if (!group.isRowwise() ||
+      !(front.isRowwise() || isa_and_present<MatmulOp>(front.anchor)) ||
       stages.size() == kMaxStages)
     return false;
   bool reads = false;

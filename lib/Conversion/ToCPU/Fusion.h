@@ -23,8 +23,8 @@ struct FusedGroup {
   bool isRowwise() const;
 };
 
-/// The groups of one kernel, in program order. If there are several they are
-/// all rowwise, and have the same rows.
+/// The groups of one kernel, in program order. If there are several they have
+/// the same rows, and are rowwise but for the first, which may be a matmul's.
 using Stages = SmallVector<FusedGroup, 1>;
 
 /// Whether `op` reduces, gathers or concatenates along the last axis alone.

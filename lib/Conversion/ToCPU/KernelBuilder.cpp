@@ -60,7 +60,7 @@ Pointer KernelBuilder::getPointer(BlockArgument buffer) {
 
 Pointer KernelBuilder::input(Value tensor) {
   if (auto local = locals.find(tensor); local != locals.end())
-    return local->second;
+    return local->second.first;
   BlockArgument &buffer = buffers[tensor];
   if (!buffer)
     buffer = pass(bufferization::ToBufferOp::create(

@@ -65,7 +65,13 @@ public:
   /// Uninitialized, and alive until the kernel returns. Not for use in loops.
   ThreadLocal scratch(Type element, Expr count);
   /// From here on, `input` and `output` find `tensor` at `place`.
-  void bind(Value tensor, Pointer place) { locals[tensor] = place; }
+  void bind(Value tensor, Pointer place, Expr rowStride) {
+    locals[tensor] = {place, rowStride};
+  }
+  /// The elements from one row of `tensor` to the next.
+  Expr getRowStride(Value tensor, Expr columns) const {
+    return locals.contains(tensor) ? locals.at(tensor).second : columns;
+  }
 
   Exprs sizes(Value tensor);
   Expr product(ArrayRef<Expr> factors);
@@ -112,7 +118,7 @@ private:
   SmallVector<std::pair<Value, Value>> results;
   DenseMap<Value, BlockArgument> buffers;
   DenseMap<std::pair<Value, size_t>, BlockArgument> dynamicSizes;
-  DenseMap<Value, Pointer> locals;
+  DenseMap<Value, std::pair<Pointer, Expr>> locals;
 };
 
 } // namespace mlir::minmax

@@ -26,7 +26,8 @@ inline constexpr int64_t kMaxDepthwiseHeight = 32;
 void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
                    const Epilogue &epilogue);
 
-void emitMatmul(KernelBuilder &kernel, MatmulOp op, const Epilogue &epilogue);
+/// The first stage is a matmul's, and the others are rowwise.
+void emitMatmul(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
 
 /// The arithmetic of a max_pool or sum_pool.
 struct PoolSteps {
@@ -43,7 +44,7 @@ struct PoolSteps {
 void emitPool(KernelBuilder &kernel, Operation *pool, const Epilogue &epilogue);
 
 /// Rowwise groups, or a single pointwise one of any rank.
-void emitRowStages(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
+void emitRows(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
 
 void emitTranspose(KernelBuilder &kernel, TransposeOp op);
 

@@ -1,27 +1,44 @@
 // Neither operand of a matmul is known in advance, so both are packed at run
-// time: one panel of the right side at a time, against all of the left.
+// time: all of the right side, then a block of rows of the left at a time. Each
+// block goes on through the rowwise stages, such as a softmax.
 //
 // Bytes have no room to be centred on their zero points. So their sums start
 // from one term per row and one per column, which make up for that.
 
 #include "Codes.h"
 #include "Kernels.h"
+#include "RowStages.h"
 #include "Tile.h"
 
 namespace mlir::minmax {
 namespace {
 
+constexpr int64_t kBlockRows = 48;
+
+/// One thread's packed operands, and the terms of their rows and columns.
+struct Buffers {
+  Pointer left, rowTerms, right, columnTerms, tile;
+};
+
 class MatmulKernel {
 public:
-  MatmulKernel(KernelBuilder &kernel, MatmulOp op, const Epilogue &epilogue)
-      : k(kernel), op(op), epilogue(epilogue),
+  MatmulKernel(KernelBuilder &kernel, ArrayRef<FusedGroup> groups)
+      : k(kernel), op(cast<MatmulOp>(groups.front().anchor)),
         dot(k.target.isa.getDot(op.getType().getElementType())),
         encoding(k.b, dot, op.getLhsZeroPoint()), batch(k.sizes(op.getLhs())),
         depth(batch.pop_back_val()), rows(batch.pop_back_val()),
-        columns(epilogue.getColumnCount()), width(encoding.width(k.target.isa)),
+        columns(k.sizes(op).back()), width(encoding.width(k.target.isa)),
         rowStride(divideCeil(depth, width) * width),
+        paddedDepth(divideCeil(depth, dot.depth) * dot.depth),
         tile(Tile::choose(k.target.isa, dot, getStaticValue(rows),
-                          getStaticValue(columns))) {}
+                          getStaticValue(columns))),
+        height(llvm::divideCeilSigned(groups.size() > 1
+                                          ? RowStages::chooseHeight(groups)
+                                          : int64_t{kBlockRows},
+                                      tile.rows) *
+               tile.rows),
+        leastHeight(getStaticValue(rows) >= tile.rows ? tile.rows : 1),
+        stages(k, groups, height + leastHeight - 1) {}
 
   void emit();
 
@@ -30,24 +47,30 @@ private:
   Expr repeat(int32_t operand) {
     return splat(emitConstant(k.b, encoding.element, operand), width);
   }
-  void packRows(Pointer lhs, Pointer packed, Pointer terms);
+  void packRows(Pointer lhs, Expr count, Pointer packed, Pointer terms);
   void packPanel(const Tile &own, Pointer rhs, Expr count, Pointer panel);
-  Exprs computeColumnTerms(const Tile &own, Pointer panel);
+  void computeColumnTerms(const Tile &own, Pointer panel, Pointer terms);
+  void
+  forEachPanel(function_ref<void(const Tile &, Expr column, Expr count)> body);
+  void multiply(const Buffers &buffers, Expr firstRow, Expr rowCount);
 
   KernelBuilder &k;
   MatmulOp op;
-  const Epilogue &epilogue;
   const DotStep &dot;
   Encoding encoding;
   Exprs batch;
   Expr depth, rows, columns;
   int64_t width;
-  Expr rowStride;
+  Expr rowStride, paddedDepth;
   Tile tile;
+  /// The last block also takes rows that are too few to make one of their own.
+  int64_t height, leastHeight;
+  RowStages stages;
 };
 
-void MatmulKernel::packRows(Pointer lhs, Pointer packed, Pointer terms) {
-  k.loop(rows, [&](Expr row) {
+void MatmulKernel::packRows(Pointer lhs, Expr count, Pointer packed,
+                            Pointer terms) {
+  k.loop(count, [&](Expr row) {
     Pointer to = packed + row * rowStride;
     if (hasRowTerms())
       (to + max(rowStride - width, 0)).store(repeat(0));
@@ -56,7 +79,7 @@ void MatmulKernel::packRows(Pointer lhs, Pointer packed, Pointer terms) {
   if (!hasRowTerms())
     return;
   // Apart from the copy, so that no load waits for two stores.
-  k.loop(rows, [&](Expr row) {
+  k.loop(count, [&](Expr row) {
     Pointer from = packed + row * rowStride;
     Expr parts = k.fold(
         k.index(0), rowStride, width, k.zeros(terms.element, tile.lanes),
@@ -96,69 +119,90 @@ void MatmulKernel::packPanel(const Tile &own, Pointer rhs, Expr count,
   });
 }
 
-Exprs MatmulKernel::computeColumnTerms(const Tile &own, Pointer panel) {
-  Exprs terms(own.vectors, k.zeros(dot.getSumType(k.b), own.lanes));
-  if (encoding.zero == 0)
-    return terms;
-  terms = k.fold(k.index(0), depth, dot.depth, terms, [&](Expr i, Exprs sums) {
-    for (auto [vector, sum] : llvm::enumerate(sums))
-      sum =
-          dot.emit(sum, repeat(encoding.zero),
-                   (panel + (i * own.columns() + vector * width)).load(width));
-    return sums;
+void MatmulKernel::computeColumnTerms(const Tile &own, Pointer panel,
+                                      Pointer terms) {
+  Exprs sums(own.vectors, k.zeros(terms.element, own.lanes));
+  if (encoding.zero != 0)
+    sums = k.fold(k.index(0), depth, dot.depth, sums, [&](Expr i, Exprs next) {
+      for (auto [vector, sum] : llvm::enumerate(next))
+        sum = dot.emit(
+            sum, repeat(encoding.zero),
+            (panel + (i * own.columns() + vector * width)).load(width));
+      return next;
+    });
+  Expr all = concat(sums);
+  terms.store(all.constant(0) - all);
+}
+
+void MatmulKernel::forEachPanel(
+    function_ref<void(const Tile &, Expr, Expr)> body) {
+  k.loop(k.index(0), columns, tile.columns(), [&](Expr column) {
+    tile.withPanel(k, column, columns, [&](const Tile &own, Expr count) {
+      body(own, column, count);
+    });
   });
-  for (Expr &term : terms)
-    term = term.constant(0) - term;
-  return terms;
+}
+
+void MatmulKernel::multiply(const Buffers &buffers, Expr firstRow,
+                            Expr rowCount) {
+  forEachPanel([&](const Tile &own, Expr column, Expr count) {
+    k.loop(k.index(0), rowCount, own.rows, [&](Expr first) {
+      Exprs indices = own.listRows(first, rowCount, leastHeight);
+      Exprs sums = own.start(k, buffers.columnTerms + column);
+      SmallVector<Pointer> lhs;
+      for (auto [number, row] : llvm::enumerate(indices)) {
+        lhs.push_back(buffers.left + row * rowStride);
+        if (hasRowTerms())
+          for (Expr &sum :
+               MutableArrayRef(sums).slice(number * own.vectors, own.vectors))
+            sum = sum + splat((buffers.rowTerms + row).load(), own.lanes);
+      }
+      sums = own.accumulate(k, sums, lhs, buffers.right + column * paddedDepth,
+                            depth);
+      own.finish(k, sums, buffers.tile, stages.front(), firstRow, indices,
+                 column, count);
+    });
+  });
 }
 
 void MatmulKernel::emit() {
   Type sum = dot.getSumType(k.b);
-  ThreadLocal left = k.scratch(encoding.element, rows * rowStride + width);
-  ThreadLocal rowTerms = k.scratch(sum, rows);
-  ThreadLocal panel =
-      k.scratch(encoding.element, (depth + dot.depth) * tile.columns());
-  ThreadLocal buffer = k.scratch(sum, k.index(tile.rows * tile.columns()));
+  int64_t mostRows = height + leastHeight - 1;
+  Expr paddedColumns = divideCeil(columns, tile.columns()) * tile.columns();
+  ThreadLocal left = k.scratch(encoding.element, rowStride * mostRows + width);
+  ThreadLocal rowTerms = k.scratch(sum, k.index(mostRows));
+  ThreadLocal right = k.scratch(encoding.element, paddedDepth * paddedColumns);
+  ThreadLocal columnTerms = k.scratch(sum, paddedColumns);
+  ThreadLocal sums = k.scratch(sum, k.index(tile.rows * tile.columns()));
 
-  auto emitPanel = [&](Expr matrix, Expr thread, Expr column, const Tile &own,
-                       Expr count) {
-    packPanel(own, k.input(op.getRhs()) + (matrix * depth * columns + column),
-              count, panel[thread]);
-    Exprs columnTerms = computeColumnTerms(own, panel[thread]);
-    k.loop(k.index(0), rows, own.rows, [&](Expr first) {
-      Exprs indices = own.listRows(first, rows, getStaticValue(rows)), sums;
-      SmallVector<Pointer> lhs;
-      for (Expr row : indices) {
-        lhs.push_back(left[thread] + row * rowStride);
-        for (Expr term : columnTerms)
-          sums.push_back(
-              hasRowTerms()
-                  ? term + splat((rowTerms[thread] + row).load(), own.lanes)
-                  : term);
-      }
-      own.finish(k, own.accumulate(k, sums, lhs, panel[thread], depth),
-                 buffer[thread], epilogue, matrix * rows, indices, column,
-                 count);
-    });
-  };
   k.loopInParallel(
-      k.product(batch), divideCeil(columns, tile.columns()),
-      [&](Expr matrix, Expr thread, Expr firstPanel, Expr endPanel) {
-        packRows(k.input(op.getLhs()) + matrix * rows * depth, left[thread],
-                 rowTerms[thread]);
-        k.loop(firstPanel, endPanel, 1, [&](Expr index) {
-          Expr column = index * tile.columns();
-          tile.withPanel(k, column, columns, [&](const Tile &own, Expr count) {
-            emitPanel(matrix, thread, column, own, count);
-          });
+      k.product(batch), divideCeil(rows - (leastHeight - 1), height),
+      [&](Expr matrix, Expr thread, Expr firstBlock, Expr endBlock) {
+        Buffers buffers{left[thread], rowTerms[thread], right[thread],
+                        columnTerms[thread], sums[thread]};
+        Pointer rhs = k.input(op.getRhs()) + matrix * depth * columns;
+        forEachPanel([&](const Tile &own, Expr column, Expr count) {
+          Pointer panel = buffers.right + column * paddedDepth;
+          packPanel(own, rhs + column, count, panel);
+          computeColumnTerms(own, panel, buffers.columnTerms + column);
+        });
+        k.loop(firstBlock, endBlock, 1, [&](Expr block) {
+          Expr rest = rows - block * height,
+               first = matrix * rows + block * height;
+          Expr count =
+              select(rest < height + leastHeight, rest, k.index(height));
+          packRows(k.input(op.getLhs()) + first * depth, count, buffers.left,
+                   buffers.rowTerms);
+          stages.emit(thread, first, count,
+                      [&] { multiply(buffers, first, count); });
         });
       });
 }
 
 } // namespace
 
-void emitMatmul(KernelBuilder &kernel, MatmulOp op, const Epilogue &epilogue) {
-  MatmulKernel(kernel, op, epilogue).emit();
+void emitMatmul(KernelBuilder &kernel, ArrayRef<FusedGroup> stages) {
+  MatmulKernel(kernel, stages).emit();
 }
 
 } // namespace mlir::minmax

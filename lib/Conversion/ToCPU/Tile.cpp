@@ -129,26 +129,38 @@ void Tile::finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
                   const Epilogue &epilogue, Expr firstRow,
                   ArrayRef<Expr> rowIndices, Expr firstColumn,
                   Expr width) const {
-  // A long epilogue is not worth writing out for each row.
-  const int64_t kLongEpilogue = tune("LONG", 30);
   int64_t known = getStaticValue(width);
-  if (ShapedType::isStatic(known) &&
-      epilogue.countInstructions() < kLongEpilogue) {
-    for (auto [row, index] : llvm::enumerate(rowIndices))
-      epilogue.emit(
-          firstRow + index, firstColumn, known,
-          slice(concat(sums.slice(row * vectors, vectors)), 0, known));
+  int64_t together =
+      std::clamp<int64_t>(epilogue.getBestWidth() / columns(), 1, rows);
+  if (ShapedType::isStatic(known) && !epilogue.isLong()) {
+    for (int64_t row = 0; row < rows; row += together) {
+      int64_t count = std::min(together, rows - row);
+      Exprs own;
+      for (Expr index : rowIndices.slice(row, count))
+        own.push_back(firstRow + index);
+      epilogue.emitRows(own, firstColumn, known,
+                        concat(sums.slice(row * vectors, count * vectors)));
+    }
     return;
   }
   store(sums, buffer, columns());
-  kernel.loop(rowIndices.back() - rowIndices.front() + 1, [&](Expr row) {
-    kernel.loopOverVectors(
-        width, ShapedType::isStatic(known) ? kernel.target.isa.width() : lanes,
-        [&](Expr column, int64_t count) {
-          epilogue.emit(firstRow + rowIndices.front() + row,
-                        firstColumn + column, count,
-                        (buffer + (row * columns() + column)).load(count));
-        });
+  Expr top = firstRow + rowIndices.front();
+  Expr last = rowIndices.back() - rowIndices.front();
+  if (ShapedType::isStatic(known))
+    return kernel.loop(kernel.index(0), last + 1, together, [&](Expr first) {
+      Exprs own, parts;
+      for (int64_t i = 0; i < together; ++i) {
+        Expr row = min(first + i, last);
+        own.push_back(top + row);
+        parts.push_back((buffer + row * columns()).load(columns()));
+      }
+      epilogue.emitRows(own, firstColumn, known, concat(parts));
+    });
+  kernel.loop(last + 1, [&](Expr row) {
+    kernel.loopOverVectors(width, lanes, [&](Expr column, int64_t count) {
+      epilogue.emit(top + row, firstColumn + column, count,
+                    (buffer + (row * columns() + column)).load(count));
+    });
   });
 }
 

@@ -61,15 +61,18 @@ static DenseSet<Value> findPrivateCodes(ArrayRef<Stages> kernels) {
 static StringRef emitKernel(KernelBuilder &kernel, const Stages &stages) {
   const FusedGroup &group = stages.front();
   if (!group.anchor || group.isRowwise()) {
-    emitRowStages(kernel, stages);
+    emitRows(kernel, stages);
     return stages.size() > 1 || group.anchor ? "rows" : "pointwise";
+  }
+  if (isa<MatmulOp>(group.anchor)) {
+    emitMatmul(kernel, stages);
+    return stages.size() > 1 ? "matmul+rows" : "matmul";
   }
   Epilogue epilogue(kernel, group);
   std::optional<Layer> layer = Layer::match(group.anchor);
   if (auto transpose = dyn_cast<TransposeOp>(group.anchor)) {
     emitTranspose(kernel, transpose);
-  } else if (auto matmul = dyn_cast<MatmulOp>(group.anchor)) {
-    emitMatmul(kernel, matmul, epilogue);
+
   } else if (!layer) {
     emitPool(kernel, group.anchor, epilogue);
   } else if (layer->isDepthwise() && layer->y.size <= kMaxDepthwiseHeight) {
@@ -110,7 +113,9 @@ static void describe(func::CallOp call, StringRef kind, const Stages &stages) {
     printSizes(os, channels);
     os << " to ";
   }
-  ShapedType type = typeOf(stages.back().result());
+  ShapedType type =
+      typeOf((anchor && !actsAlongRows(anchor) ? stages.front() : stages.back())
+                 .result());
   printSizes(os, type.getShape());
   call->setAttr(kDescriptionAttrName, b.getStringAttr(text));
   if (ShapedType::isDynamic(depth) || !type.hasStaticShape())

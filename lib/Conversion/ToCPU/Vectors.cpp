@@ -58,6 +58,8 @@ Expr permute(Expr vector, int64_t width,
 }
 
 Expr slice(Expr vector, int64_t first, int64_t width) {
+  if (first == 0 && width == widthOf(vector))
+    return vector;
   return permute(vector, width,
                  [&](int64_t i) { return (first + i) % widthOf(vector); });
 }
