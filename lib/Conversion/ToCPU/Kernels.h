@@ -52,6 +52,9 @@ void emitTranspose(KernelBuilder &kernel, TransposeOp op);
 /// provably gives the same codes.
 void selectFmaRescales(Operation *root);
 
+/// Shrinks the ops of whose results only one slice is ever read.
+void skipUnusedRows(Operation *root);
+
 } // namespace mlir::minmax
 
 #endif // MINMAX_LIB_CONVERSION_TOCPU_KERNELS_H

@@ -147,6 +147,9 @@ struct ToKernels : impl::ToKernelsPassBase<ToKernels> {
     const InstructionSet *set = findInstructionSet(isa);
     if (failed(verifyOptions(set)) || failed(verifyResources(module)))
       return signalPassFailure();
+    resolveSizes(module);
+    eraseDeadOps(module);
+    skipUnusedRows(module);
     if (set->hasFma)
       selectFmaRescales(module);
 
