@@ -27,6 +27,7 @@ MODELS = {
         Model("resnet18-tosa", "timm/resnet18.a1_in1k", form="tosa"),
         Model("resnet50", "timm/resnet50.a1_in1k"),
         Model("mobilenetv2", "timm/mobilenetv2_100.ra_in1k"),
+        Model("mobilenetv2-onnx", "timm/mobilenetv2_100.ra_in1k", form="onnx"),
         Model(
             "mobilenetv3-onnx",
             "timm/mobilenetv3_small_100.lamb_in1k",
