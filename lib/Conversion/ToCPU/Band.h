@@ -9,6 +9,20 @@
 
 namespace mlir::minmax {
 
+/// The input rows of one task, and the output pixels that it makes of them.
+struct Band {
+  Pointer start;
+  /// In pixels, with the padding.
+  Expr width, inputPixels;
+  Expr outputWidth, firstPixel, outputPixels;
+
+  /// The first input pixel of the window of the task's `pixel`th.
+  Expr findCorner(const Layer &layer, Expr pixel) const {
+    return pixel / outputWidth * layer.y.stride * width +
+           pixel % outputWidth * layer.x.stride;
+  }
+};
+
 /// Fills every `step`th of `rows` rows of `band`, each `paddedWidth` pixels
 /// long, from the padded `image`, starting at its row `top`.
 void copyBand(KernelBuilder &kernel, const Layer &layer,

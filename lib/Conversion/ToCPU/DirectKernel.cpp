@@ -1,20 +1,13 @@
 // In a band of padded input rows, every window is a few runs of adjacent
 // elements, which the tile reads in place: there is no im2col copy.
 
-#include "Band.h"
 #include "Kernels.h"
-#include "Tile.h"
+#include "SparseProduct.h"
 
 #include <numeric>
 
 namespace mlir::minmax {
 namespace {
-
-/// The output rows of one task, and the input that they need.
-struct Task {
-  Pointer band, buffer;
-  Expr firstPixel, pixels;
-};
 
 class DirectKernel {
 public:
@@ -32,10 +25,11 @@ private:
   template <typename Packed, typename Weight, typename Sum>
   void packWeights(const std::vector<Sum> &plainBias);
   void fillBand(Pointer band, Expr image, Expr top, Expr rows);
-  SmallVector<Pointer> findWindows(Pointer band, ArrayRef<Expr> pixels);
+  SmallVector<Pointer> findWindows(const Band &band, Expr group,
+                                   ArrayRef<Expr> pixels);
   Exprs multiply(const Tile &own, ArrayRef<Pointer> windows, Expr column,
                  Expr firstPixel);
-  void emitPanel(const Task &task, Expr panel);
+  void emitPanel(const Band &band, Pointer buffer, Expr panel);
 
   KernelBuilder &k;
   const Layer &layer;
@@ -135,15 +129,9 @@ int64_t DirectKernel::chooseBandHeight() const {
   int64_t rowBytes = getStaticValue(paddedWidth) * layer.channels *
                          operandBytes * layer.y.stride +
                      columns * std::min<int64_t>(layer.filters, 256);
-  // Few weights are cheap to read again, so the band can fit the first cache.
-  const int64_t kFirstCache = tune("L1", 24) * 1024;
-  int64_t weightBytes = layer.filters * depth() * operandBytes;
-  int64_t cacheBytes =
-      std::clamp<int64_t>(tune("WF", 1) * weightBytes, kFirstCache,
-                          tune("L2", 1) * k.target.isa.cacheBytes());
   // Each pass over the weights must do enough work to hide fetching them.
-  const int64_t kMinPixels = tune("MINPIX", 48);
-  int64_t band = std::max(cacheBytes / rowBytes,
+  constexpr int64_t kMinPixels = 48;
+  int64_t band = std::max(k.target.isa.cacheBytes() / rowBytes,
                           llvm::divideCeilSigned(kMinPixels, columns));
   if (ShapedType::isStatic(rows)) {
     int64_t bands = llvm::divideCeilSigned(rows, band);
@@ -168,7 +156,7 @@ void DirectKernel::fillBand(Pointer band, Expr image, Expr top, Expr rows) {
            countInputRows(rows), layer.y.size == 1 ? layer.y.stride : 1);
 }
 
-SmallVector<Pointer> DirectKernel::findWindows(Pointer band,
+SmallVector<Pointer> DirectKernel::findWindows(const Band &band, Expr group,
                                                ArrayRef<Expr> pixels) {
   int64_t columns = getStaticValue(outputWidth);
   bool isInOneRow = ShapedType::isStatic(columns) && columns % tile.rows == 0;
@@ -178,9 +166,9 @@ SmallVector<Pointer> DirectKernel::findWindows(Pointer band,
       windows.push_back(windows.back() + layer.x.stride * layer.channels);
       continue;
     }
-    Expr corner = pixel / outputWidth * layer.y.stride * paddedWidth +
-                  pixel % outputWidth * layer.x.stride;
-    windows.push_back(band + corner * layer.channels);
+    windows.push_back(band.start +
+                      (band.findCorner(layer, pixel) * layer.channels +
+                       group * groupChannels));
   }
   return windows;
 }
@@ -191,9 +179,9 @@ Exprs DirectKernel::multiply(const Tile &own, ArrayRef<Pointer> windows,
   Pointer panel = weights + column * depth();
   int64_t length = dot.pad(runLength), columns = getStaticValue(outputWidth);
   // With few weights, the wait of the first tile is no matter.
+  constexpr int64_t kFewWeights = 32768;
   std::optional<Prefetch> next;
-  if (ShapedType::isStatic(columns) &&
-      layer.filters * depth() > tune("PF", 32) * 1024)
+  if (ShapedType::isStatic(columns) && layer.filters * depth() > kFewWeights)
     next = own.spreadPrefetch(panel + own.columns() * depth(), depth(),
                               firstPixel, bandHeight * columns);
   return k.fold(k.index(0), k.index(layer.y.size * runs), 1,
@@ -214,7 +202,7 @@ Exprs DirectKernel::multiply(const Tile &own, ArrayRef<Pointer> windows,
                 });
 }
 
-void DirectKernel::emitPanel(const Task &task, Expr panel) {
+void DirectKernel::emitPanel(const Band &band, Pointer buffer, Expr panel) {
   int64_t panels = llvm::divideCeilSigned(groupFilters, tile.columns());
   Expr group = layer.groups == 1 ? k.index(0) : panel / panels;
   Expr offset = (panel - group * panels) * tile.columns();
@@ -223,12 +211,11 @@ void DirectKernel::emitPanel(const Task &task, Expr panel) {
       leastHeight * std::max<int64_t>(getStaticValue(outputWidth), 1);
   tile.withPanel(
       k, offset, k.index(groupFilters), [&](const Tile &own, Expr width) {
-        k.loop(k.index(0), task.pixels, tile.rows, [&](Expr first) {
-          Exprs pixels = tile.listRows(first, task.pixels, least);
-          Exprs sums = multiply(
-              own, findWindows(task.band + group * groupChannels, pixels),
-              column, first);
-          own.finish(k, sums, task.buffer, epilogue, task.firstPixel, pixels,
+        k.loop(k.index(0), band.outputPixels, tile.rows, [&](Expr first) {
+          Exprs pixels = tile.listRows(first, band.outputPixels, least);
+          Exprs sums =
+              multiply(own, findWindows(band, group, pixels), column, first);
+          own.finish(k, sums, buffer, epilogue, band.firstPixel, pixels,
                      group * groupFilters + offset, width);
         });
       });
@@ -237,37 +224,57 @@ void DirectKernel::emitPanel(const Task &task, Expr panel) {
 void DirectKernel::emit() {
   Pointer input = k.input(layer.input());
   bool isInPlace = encoding.matches(input) && runLength % dot.depth == 0 &&
-                   !layer.y.isPadded() && !layer.x.isPadded() &&
-                   tune("INPLACE", 1);
+                   !layer.y.isPadded() && !layer.x.isPadded();
+  Expr mostRows = k.index(bandHeight + leastHeight - 1);
+  if (ShapedType::isStatic(getStaticValue(outputHeight)))
+    mostRows = min(mostRows, outputHeight);
+  Expr mostPixels = countInputRows(mostRows) * paddedWidth;
   // The spare elements are read by the last, padded step of a run.
-  ThreadLocal band;
+  ThreadLocal copy;
   if (!isInPlace)
-    band = k.scratch(encoding.element,
-                     countInputRows(k.index(bandHeight + leastHeight - 1)) *
-                             paddedWidth * layer.channels +
-                         dot.depth);
+    copy = k.scratch(encoding.element, mostPixels * layer.channels + dot.depth);
   ThreadLocal buffer =
       k.scratch(layer.sumType(), k.index(tile.rows * tile.columns()));
+  std::optional<SparseProduct> sparse;
+  if (SparseProduct::suits(layer, tile) &&
+      getStaticValue(mostRows * outputWidth) > 0)
+    sparse.emplace(k, layer, tile, getStaticValue(mostPixels),
+                   getStaticValue(mostRows * outputWidth));
 
   Expr bands = divideCeil(max(outputHeight - (leastHeight - 1), 0), bandHeight);
-  int64_t panels = llvm::divideCeilSigned(groupFilters, tile.columns());
+  int64_t panels =
+      llvm::divideCeilSigned(groupFilters, tile.columns()) * layer.groups;
+  int64_t together = sparse ? SparseProduct::kPanels : 1;
   k.loopInParallel(
-      images * bands, k.index(panels * layer.groups),
-      [&](Expr number, Expr thread, Expr firstPanel, Expr endPanel) {
-        Expr image = number / bands, top = number % bands * bandHeight;
+      images * bands, k.index(panels / together),
+      [&](Expr task, Expr thread, Expr begin, Expr end) {
+        Expr image = task / bands, top = task % bands * bandHeight;
         Expr left = outputHeight - top;
         Expr rows =
             select(left < bandHeight + leastHeight, left, k.index(bandHeight));
-        Task task{isInPlace
+        Band band{isInPlace
                       ? input + (image * inputHeight + top * layer.y.stride) *
                                     paddedWidth * layer.channels
-                      : band[thread],
-                  buffer[thread], (image * outputHeight + top) * outputWidth,
+                      : copy[thread],
+                  paddedWidth,
+                  countInputRows(rows) * paddedWidth,
+                  outputWidth,
+                  (image * outputHeight + top) * outputWidth,
                   rows * outputWidth};
         if (!isInPlace)
-          fillBand(task.band, image, top, rows);
-        k.loop(firstPanel, endPanel, 1,
-               [&](Expr panel) { emitPanel(task, panel); });
+          fillBand(band.start, image, top, rows);
+        auto dense = [&] {
+          k.loop(begin * together, end * together, 1,
+                 [&](Expr panel) { emitPanel(band, buffer[thread], panel); });
+        };
+        if (!sparse)
+          return dense();
+        k.branch(
+            sparse->isWorthIt(band),
+            [&] {
+              sparse->emit(band, thread, begin, end, weights, bias, epilogue);
+            },
+            dense);
       });
 }
 

@@ -86,11 +86,17 @@ Exprs Tile::start(KernelBuilder &kernel, std::optional<Pointer> bias) const {
   return sums;
 }
 
+Expr Tile::broadcastStep(Pointer row) const {
+  ImplicitLocOpBuilder &b = row.address.getBuilder();
+  return reinterpret(splat(row.as(dot.getSumType(b)).load(), lanes),
+                     dot.getOperandType(b));
+}
+
 Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
                        ArrayRef<Pointer> lhs, Pointer panel, Expr length,
                        std::optional<Prefetch> prefetch) const {
   int64_t width = lanes * dot.depth;
-  Type operand = dot.getOperandType(kernel.b), sum = dot.getSumType(kernel.b);
+  Type operand = dot.getOperandType(kernel.b);
   auto step = [&](Expr k, Exprs next) {
     if (prefetch)
       (prefetch->start + k * prefetch->stride).prefetch();
@@ -99,8 +105,7 @@ Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
       rhs.push_back(
           (panel + k * columns() + vector * width).load(width).to(operand));
     for (int64_t row = 0; row < rows; ++row) {
-      Expr left =
-          reinterpret(splat((lhs[row] + k).as(sum).load(), lanes), operand);
+      Expr left = broadcastStep(lhs[row] + k);
       for (int64_t vector = 0; vector < vectors; ++vector)
         next[row * vectors + vector] =
             dot.emit(next[row * vectors + vector], left, rhs[vector]);

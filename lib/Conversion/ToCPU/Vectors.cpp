@@ -29,10 +29,15 @@ Expr splat(Expr scalar, int64_t width) {
       VectorType::get(width, scalar.getType()), Value(scalar));
 }
 
+Expr countLanes(ImplicitLocOpBuilder &b, int64_t width) {
+  return {b, arith::ConstantOp::create(
+                 b, b.getI32VectorAttr(llvm::to_vector(
+                        llvm::seq(static_cast<int32_t>(width)))))};
+}
+
 Expr maskFirst(Expr count, int64_t width) {
   ImplicitLocOpBuilder &b = count.getBuilder();
-  Expr lanes = count.emit<arith::ConstantOp>(b.getI32VectorAttr(
-      llvm::to_vector(llvm::seq(static_cast<int32_t>(width)))));
+  Expr lanes = countLanes(b, width);
   return lanes < splat(count.to(b.getI32Type()), width);
 }
 

@@ -14,6 +14,9 @@ int64_t widthOf(Expr vector);
 
 Expr splat(Expr scalar, int64_t width);
 
+/// 0, 1, 2 and so on, as i32.
+Expr countLanes(ImplicitLocOpBuilder &b, int64_t width);
+
 /// Sets the first `count` of `width` lanes.
 Expr maskFirst(Expr count, int64_t width);
 
