@@ -135,7 +135,9 @@ int64_t DirectKernel::chooseBandHeight() const {
                           llvm::divideCeilSigned(kMinPixels, columns));
   if (ShapedType::isStatic(rows)) {
     int64_t bands = llvm::divideCeilSigned(rows, band);
-    if (bands > 1)
+    // Threads share out whichever is greater, the activations or the weights.
+    if (bands > 1 || rows * columns * (layer.channels + layer.filters) >
+                         layer.filters * depth())
       bands = static_cast<int64_t>(llvm::alignTo(bands, k.target.threads));
     band = llvm::divideCeilSigned(rows, std::max<int64_t>(bands, 1));
   }

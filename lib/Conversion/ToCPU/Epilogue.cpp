@@ -87,7 +87,7 @@ Expr Epilogue::load(Value operand, Value result, Expr row, Expr column,
     for (size_t axis = rowAxes; axis-- > 0; row = row / sizes[axis]) {
       if (shapeOf(operand)[axis] == 1)
         continue;
-      ownRow = ownRow + row % sizes[axis] * stride;
+      ownRow = ownRow + (axis == 0 ? row : row % sizes[axis]) * stride;
       stride = stride * sizes[axis];
     }
   }
