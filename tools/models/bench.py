@@ -1,129 +1,104 @@
-"""Times minmax beside ONNX Runtime. It reports and never judges. Needs GNU time."""
+"""Times minmax beside ONNX Runtime, OpenVINO and IREE. It reports and never judges.
 
-import os
-import statistics
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+Each peer's int8 set-ups take turns with ours, each in a process of its own, and its fastest counts.
+A speed-up is the fastest peer's time over the engine's. "best dB" is the SQNR of the engine's most
+accurate set-up. A peer's peak memory includes Python and NumPy; ours is that of a C program.
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-import float_scan
 import harness
-import peer
-from layout import Export
-from product import Command, MinMax, execute
+from catalog import MODELS
+from product import MinMax
+from speed import chart, engines, race, report, suites, tool_speed
+from speed.case import Case
 
-ROUNDS = 5
-REPEAT = 20
-OURS = "minmax int8"
-
-# Wall and CPU seconds by step. Both tools may use several threads to calibrate.
-Timings = dict[str, tuple[float, float]]
+DEFAULT_MODELS = ["resnet18", "resnet50", "mobilenetv2", "minilm", "distilbert-sst2", "vit-base"]
+# The tools suite wants 128 calibration samples, and takes long over each model.
+TOOLS_MODELS = ["resnet18", "resnet50", "mobilenetv2", "minilm"]
 
 
-@contextmanager
-def timed(timings: Timings, step: str) -> Iterator[None]:
-    start = os.times()
-    yield
-    user, system, child_user, child_system, wall = (
-        after - before for after, before in zip(os.times(), start, strict=True)
+def parse_arguments() -> argparse.Namespace:
+    parser = harness.argument_parser(__doc__, DEFAULT_MODELS)
+    parser.add_argument(
+        "--suite",
+        choices=["models", "batches", "layers", "tools"],
+        default="models",
+        help="models: batch 1 (the default); batches: batch 8 and dynamic shapes; layers: shapes"
+        " drawn from --seed, and a batched matmul; tools: quantizing, and the first result"
+        f" (by default of {', '.join(TOOLS_MODELS)})",
     )
-    timings[step] = (wall, user + system + child_user + child_system)
+    parser.add_argument("--seed", type=int, default=0, help="draws the layers")
+    parser.add_argument(
+        "--threads", type=int, action="append", help="may repeat (default: 1 and 2)"
+    )
+    parser.add_argument("--rounds", type=int, help="default: 7, or 3 for tools")
+    parser.add_argument("--every-setup", action="store_true", help="print the slower set-ups too")
+    parser.add_argument(
+        "--output", type=Path, metavar="DIR", help="gets SUITE.json and SUITE.svg (default: WORK)"
+    )
+    args = parser.parse_args()
+    if min([*(args.threads or []), 1 if args.rounds is None else args.rounds]) < 1:
+        parser.error("expected positive numbers of threads and rounds")
+    if args.suite == "tools" and args.models is parser.get_default("models"):
+        args.models = [MODELS[name] for name in TOOLS_MODELS]
+    # The workers run in another folder.
+    args.work = args.work.resolve()
+    args.output = args.output or args.work
+    return args
 
 
-def wall_and_peak(command: Command, scratch: Path) -> tuple[float, int]:
-    """Seconds and peak resident bytes."""
-    # Not wait4: a child's peak starts at its parent's, and this process is large.
-    report = scratch / "time.txt"
-    execute(["time", "--format=%e %M", f"--output={report}", *command])
-    seconds, kibibytes = report.read_text().split()
-    return float(seconds), int(kibibytes) * 1024
-
-
-def bench_preparation(minmax: MinMax, export: Export, setup: peer.Setup, scratch: Path) -> None:
-    """Also leaves in `scratch` the models that the other benchmarks use."""
-    samples = export.inputs("calibration")
-    prepared = scratch / "prepared.onnx"
-    peer.preprocess(export.onnx, prepared)
-    peer.quantize(prepared, samples, peer.FAST, setup, scratch / "fast.onnx")
-
-    ours = "minmax calibrate + quantize"
-    timings: Timings = {}
-    with timed(timings, ours):
-        minmax.calibrate(export.mlir, samples, scratch / "calibrated.mlir")
-        minmax.quantize(scratch / "calibrated.mlir", "target=quant", scratch / "quant.mlir")
-    with timed(timings, "ONNX Runtime quantize_static"):
-        peer.quantize(prepared, samples, peer.EXACT, setup, scratch / "exact.onnx")
-
-    rows = [
-        (step, f"{wall:.2f}", f"{cpu:.2f}", f"{wall / timings[ours][0]:.2f}")
-        for step, (wall, cpu) in timings.items()
-    ]
-    harness.print_table([("float to int8", "wall s", "CPU s", "wall / ours"), *rows])
-
-
-def bench_pass(minmax: MinMax, export: Export, scratch: Path) -> None:
-    def measure(command: Command) -> tuple[float, int]:
-        seconds, peaks = zip(*(wall_and_peak(command, scratch) for _ in range(ROUNDS)), strict=True)
-        return statistics.median(seconds), max(peaks)
-
-    empty, output = scratch / "empty.mlir", scratch / "linalg.mlir"
-    empty.write_text("module {}\n")
-    # Without the pass, which refuses a module that has no stats.
-    _, floor = measure([minmax.bin / "minmax-opt", empty, "-o", output])
-    seconds, peak = measure(minmax.quantize_command(scratch / "calibrated.mlir", "", output))
-    weights = float_scan.float_weight_bytes(float_scan.read_operations(export.mlir))
-    harness.print_table(
-        [
-            ("minmax-opt --quantize-minmax", "figure"),
-            ("wall time", f"{seconds:.2f} s"),
-            ("peak RSS above an empty module's", f"{(peak - floor) / 1e6:.1f} MB"),
-            ("float weights", f"{weights / 1e6:.1f} MB"),
-            ("that RSS / weights", f"{(peak - floor) / weights:.2f}"),
-        ]
+def cases_of(args: argparse.Namespace) -> Sequence[Case]:
+    if args.suite == "layers":
+        return suites.single_layers(args.seed, args.work)
+    return (suites.batches if args.suite == "batches" else suites.whole_models)(
+        args.models, args.work
     )
 
 
-def bench_latency(minmax: MinMax, export: Export, scratch: Path) -> None:
-    sample = harness.first_samples(export, 1, scratch)
+def bench_latency(minmax: MinMax, args: argparse.Namespace) -> dict[str, object]:
+    found, cases = engines.find(minmax), cases_of(args)
+    races = []
+    for case in cases:
+        setups = {engine: of(case) for engine, of in found.setups.items()}
+        scores: dict[tuple[str, str], float] = {}
+        for threads in args.threads or [1, 2]:
+            races.append(race.run(case, setups, threads, args.rounds or 7, scores))
+            report.print_race(races[-1], every_setup=args.every_setup)
 
-    def ours(model: Path) -> Callable[[], float]:
-        return partial(minmax.latency_ms, model, sample, scratch / "output.npy", REPEAT)
-
-    def theirs(model: Path) -> Callable[[], float]:
-        return partial(peer.Session(model).latency_ms, sample, REPEAT)
-
-    runners = {
-        OURS: ours(scratch / "quant.mlir"),
-        "minmax f32": ours(export.mlir),
-        "ONNX Runtime f32": theirs(export.onnx),
-        "ONNX Runtime u8 x u8 (exact)": theirs(scratch / "exact.onnx"),
-        "ONNX Runtime u8 x s8 (fast)": theirs(scratch / "fast.onnx"),
+    summaries = report.summarize(races)
+    report.print_summary(summaries, len(cases))
+    left_out = [*found.missing, *dict.fromkeys(text for one in races for text in one.failures)]
+    for text in left_out:
+        print(f"left out: {text}")
+    chart.write(races, args.output / f"{args.suite}.svg")
+    return {
+        "versions": found.versions,
+        "summary": [asdict(summary) for summary in summaries],
+        "left_out": left_out,
+        "races": [report.as_json(one) for one in races],
     }
-    # Interleaved, so that a noisy moment falls on every runner alike.
-    rounds = [{name: run() for name, run in runners.items()} for _ in range(ROUNDS)]
 
-    rows = [("latency, one thread", "median ms", "range of rounds", f"time / {OURS}")]
-    for name in runners:
-        times = [one[name] for one in rounds]
-        ratio = statistics.median(one[name] / one[OURS] for one in rounds)
-        spread = f"{min(times):.2f} to {max(times):.2f}"
-        rows.append((name, f"{statistics.median(times):.2f}", spread, f"{ratio:.2f}"))
-    harness.print_table(rows)
+
+def bench_tools(minmax: MinMax, args: argparse.Namespace) -> dict[str, object]:
+    exports = [(model, harness.cached_export(model, args.work)) for model in args.models]
+    return {"models": [tool_speed.measure(minmax, *pair, args.rounds or 3) for pair in exports]}
 
 
 def main() -> None:
-    args = harness.argument_parser(__doc__, ["resnet18"]).parse_args()
-    minmax = MinMax(args.bin.resolve())
-    for model in args.models:
-        export = harness.cached_export(model, args.work)
-        scratch = export.folder / "bench"
-        scratch.mkdir(exist_ok=True)
-        print(f"{model.name}\n", flush=True)
-        setup = peer.Setup.MATMUL_OPERANDS if model.transformer else peer.Setup.DEFAULT_OPS
-        bench_preparation(minmax, export, setup, scratch)
-        bench_pass(minmax, export, scratch)
-        bench_latency(minmax, export, scratch)
+    args = parse_arguments()
+    args.output.mkdir(parents=True, exist_ok=True)
+    bench = bench_tools if args.suite == "tools" else bench_latency
+    figures = bench(MinMax(args.bin.resolve()), args)
+    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    path = args.output / f"{args.suite}.json"
+    path.write_text(json.dumps({"processor": next(iter(names), None), **figures}, indent=2) + "\n")
+    print(f"wrote {path}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What the checks and the benchmark share: their arguments, the export cache and the table."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from catalog import MODELS, Model
-from layout import Export
+from layout import Export, Split
 from product import execute
+
+# Here, so that it holds before any peer is imported, and in every child process.
+os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
 
 
 def known_model(name: str) -> Model:
@@ -33,7 +37,7 @@ def argument_parser(description: str, default: Sequence[str]) -> argparse.Argume
     return parser
 
 
-def cached_export(model: Model, work: Path) -> Export:
+def cached_export(model: Model, work: Path, *options: str) -> Export:
     export = Export(work / model.name)
     if not export.reference.exists():
         # In a process of its own, so that PyTorch's threads and memory go when it is done.
@@ -43,14 +47,16 @@ def cached_export(model: Model, work: Path) -> Export:
             f"--calibration-samples={model.calibration_samples}",
             f"--evaluation-samples={model.evaluation_samples}",
         ]
-        execute([sys.executable, script, model.source, *flags, "-o", export.folder])
+        execute([sys.executable, script, model.source, *flags, *options, "-o", export.folder])
     return export
 
 
-def first_samples(export: Export, count: int, folder: Path) -> list[Path]:
-    """Copies the first evaluation samples to files of their own."""
+def first_samples(
+    export: Export, count: int, folder: Path, split: Split = "evaluation"
+) -> list[Path]:
+    """Copies the first samples to files of their own."""
     copies = []
-    for path in export.inputs("evaluation"):
+    for path in export.inputs(split):
         copies.append(folder / f"first-{path.name}")
         np.save(copies[-1], np.load(path, mmap_mode="r")[:count])
     return copies

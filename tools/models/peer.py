@@ -1,10 +1,8 @@
 """ONNX Runtime, the peer that our accuracy and speed are judged against."""
 
 import enum
-import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -91,17 +89,6 @@ class Session:
     def run(self, inputs: Sequence[Path]) -> Array:
         outputs = [self.session.run(None, feed)[0] for feed in feeds(self.names, inputs)]
         return np.concatenate(outputs)
-
-    def latency_ms(self, inputs: Sequence[Path], repeat: int) -> float:
-        """The median time of the first sample, after a run to warm up."""
-        feed = next(feeds(self.names, inputs))
-        self.session.run(None, feed)
-        times = []
-        for _ in range(repeat):
-            start = time.perf_counter()
-            self.session.run(None, feed)
-            times.append(time.perf_counter() - start)
-        return 1000 * statistics.median(times)
 
 
 def session_for_accuracy(model: Path) -> Session:

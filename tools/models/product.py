@@ -46,15 +46,13 @@ class MinMax:
     def quantize(self, model: Path, options: str, output: Path) -> None:
         execute(self.quantize_command(model, options, output))
 
-    def run_command(self, model: Path, inputs: Sequence[Path], output: Path) -> Command:
-        flags: Command = [*input_flags(inputs), "--output", output, "--threads", "1"]
-        return [self.bin / "minmax", "run", model, *flags]
-
     def run(self, model: Path, inputs: Sequence[Path], output: Path) -> Array:
-        execute(self.run_command(model, inputs, output))
+        flags: Command = [*input_flags(inputs), "--output", output, "--threads", "1"]
+        execute([self.bin / "minmax", "run", model, *flags])
         result: Array = np.load(output)
         return result
 
-    def latency_ms(self, model: Path, inputs: Sequence[Path], output: Path, repeat: int) -> float:
-        words = execute([*self.run_command(model, inputs, output), "--repeat", str(repeat)]).split()
-        return float(words[words.index("median") + 1])
+    def compile(self, model: Path, threads: int, output: Path) -> None:
+        """Also writes a C header, whose names start with `model`."""
+        flags = ["--threads", str(threads), "--name", "model"]
+        execute([self.bin / "minmax", "compile", model, *flags, "-o", output])

@@ -1,0 +1,75 @@
+"""Our one set-up: default options, compiled and called from a plain C program."""
+
+import os
+import re
+import shutil
+import zlib
+from functools import partial
+from pathlib import Path
+
+from product import Command, MinMax, execute
+from speed.case import Case
+from speed.setup import Setup, cached
+
+WORKER = Path(__file__).with_name("minmax_worker.c")
+
+
+def folder(case: Case, minmax: MinMax) -> Path:
+    """One for this build of the tools. Those of earlier builds are removed."""
+    tools = (minmax.bin / name for name in ("minmax", "minmax-opt"))
+    stamp = zlib.crc32(b"".join(path.read_bytes() for path in tools))
+    current = case.folder(f"minmax-{stamp:08x}")
+    for stale in set(current.parent.glob("minmax-*")) - {current}:
+        shutil.rmtree(stale)
+    return current
+
+
+def call_header(case: Case, model_header: Path) -> str:
+    """Adapts the model's function, which takes a size for each axis that is left open."""
+    arguments, result = case.inputs()[0], case.reference()[0]
+    parameters = re.findall(r"model_run\(([^)]*)\)", model_header.read_text())[0]
+    words = []
+    for parameter in parameters.split(",")[1:]:
+        port, index, axis = re.findall(r"(input|output)(\d+)(?:_size(\d+))?", parameter)[0]
+        if port == "input":
+            words.append(str(arguments[int(index)].shape[int(axis)]) if axis else f"in[{index}]")
+        elif axis:
+            words.append("&(int64_t){0}")
+        else:
+            words.append("(const float **)out" if "**" in parameter else "*out")
+    return f"""#include "{model_header.name}"
+static const size_t inputBytes[] = {{{", ".join(str(array.nbytes) for array in arguments)}}};
+static const size_t outputBytes = {result.nbytes};
+static const char *call(void *workspace, void **in, float **out) {{
+  return model_run(workspace, {", ".join(words)});
+}}
+"""
+
+
+def quantize(case: Case, minmax: MinMax, options: str, output: Path) -> None:
+    calibrated = output.with_name("calibrated.mlirbc")
+    minmax.calibrate(case.export.mlir, case.calibration(), calibrated)
+    minmax.quantize(calibrated, options, output)
+    calibrated.unlink()
+
+
+def setups(case: Case, minmax: MinMax) -> list[Setup]:
+    cache = folder(case, minmax)
+
+    def command(threads: int) -> Command:
+        quantized = cached(cache / "quant.mlirbc", partial(quantize, case, minmax, "target=quant"))
+        library = cached(
+            cache / f"threads{threads}.so", partial(minmax.compile, quantized, threads)
+        )
+
+        def link(output: Path) -> None:
+            header = output.with_name("call.h")
+            header.write_text(call_header(case, library.with_suffix(".h")))
+            compiler = os.environ.get("CC") or shutil.which("cc") or "clang-22"
+            includes = [f"-I{header.parent}", f"-I{cache}"]
+            execute([compiler, "-O2", *includes, WORKER, library, "-o", output])
+            header.unlink()
+
+        return [cached(cache / f"threads{threads}-batch{case.batch}", link)]
+
+    return [Setup("default", command)]

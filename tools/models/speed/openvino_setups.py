@@ -1,0 +1,90 @@
+"""OpenVINO's int8 set-ups, quantized by NNCF."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import nncf
+import openvino
+
+import peer
+from product import Command
+from speed.case import Case, Kind
+from speed.setup import Setup, cached, python_worker
+
+VERSION = openvino.__version__.partition("-")[0]
+
+nncf.set_log_level(logging.ERROR)
+
+
+def quantize(
+    case: Case,
+    output: Path,
+    preset: nncf.QuantizationPreset,
+    model_type: nncf.ModelType | None = None,
+    *,
+    smooth: bool = False,
+) -> None:
+    model = openvino.Core().read_model(case.export.onnx)
+    samples = list(peer.feeds([argument.any_name for argument in model.inputs], case.calibration()))
+    # Weights of seven bits are no faster, and are less accurate where nothing saturates.
+    advanced = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.DISABLE)
+    if not smooth:
+        advanced.smooth_quant_alphas.matmul = -1
+    quantized = nncf.quantize(
+        model,
+        nncf.Dataset(samples),
+        preset=preset,
+        subset_size=len(samples),
+        model_type=model_type,
+        ignored_scope=None if model_type else nncf.IgnoredScope(types=["Gather"], validate=False),
+        advanced_parameters=advanced,
+    )
+    openvino.save_model(quantized, output, compress_to_fp16=False)
+
+
+def compress_weights(case: Case, output: Path) -> None:
+    """OpenVINO then quantizes the activations as it runs."""
+    model = openvino.Core().read_model(case.export.onnx)
+    compressed = nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
+    openvino.save_model(compressed, output, compress_to_fp16=False)
+
+
+SYMMETRIC, ASYMMETRIC = nncf.QuantizationPreset.PERFORMANCE, nncf.QuantizationPreset.MIXED
+TRANSFORMER = nncf.ModelType.TRANSFORMER
+RECIPES: dict[str, Callable[[Case, Path], None]] = {
+    "static": partial(quantize, preset=SYMMETRIC),
+    "mixed": partial(quantize, preset=ASYMMETRIC),
+    "transformer-symmetric": partial(quantize, preset=SYMMETRIC, model_type=TRANSFORMER),
+    "transformer-smooth": partial(quantize, preset=ASYMMETRIC, model_type=TRANSFORMER, smooth=True),
+    "dynamic": compress_weights,
+}
+WORTH_TRYING = {
+    Kind.CONVOLUTIONS: ["static", "mixed"],
+    Kind.TRANSFORMER: ["static", "transformer-symmetric", "transformer-smooth"],
+    Kind.MATMUL: ["static", "mixed", "dynamic"],
+}
+
+
+def setups(case: Case) -> list[Setup]:
+    def command(recipe: str, precision: str, threads: int) -> Command:
+        path = case.folder(f"openvino-{VERSION}") / f"{recipe}.xml"
+        model = cached(path, partial(RECIPES[recipe], case))
+        return python_worker(
+            "openvino_worker",
+            case,
+            model,
+            threads,
+            precision=precision,
+            fix_shapes=case.batch_known,
+        )
+
+    # For the ops that stay in float.
+    offered = openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    precisions = ["f32", "bf16"] if "BF16" in offered else ["f32"]
+    return [
+        Setup(f"{recipe}, {precision}", partial(command, recipe, precision))
+        for recipe in WORTH_TRYING[case.kind]
+        for precision in precisions
+    ]
