@@ -29,5 +29,6 @@ minmax_library(Pipelines  Pipelines            Import Transforms Quantize ToLina
 minmax_library(Execution  Execution            Pipelines)
 minmax_library(Analysis   Analysis             Execution)
 
-set_source_files_properties(Execution/Model.cpp PROPERTIES COMPILE_DEFINITIONS
+set_property(SOURCE Execution/Model.cpp Execution/Compile.cpp PROPERTY COMPILE_DEFINITIONS
+  MINMAX_C_COMPILER="${CMAKE_C_COMPILER}"
   MINMAX_OPENMP_LIBRARY="${LLVM_LIBRARY_DIR}/libomp${CMAKE_SHARED_LIBRARY_SUFFIX}")

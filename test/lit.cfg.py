@@ -16,6 +16,7 @@ config.excludes = ["Inputs", "support", "lit.cfg.py"]
 
 folders = [build / "bin", config.llvm_tools, Path(config.filecheck).parent, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
+config.environment["CC"] = config.c_compiler
 config.environment["PYTHONPATH"] = str(tests)
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already fills the cores, so idle threads must not spin.

@@ -135,7 +135,7 @@ def ToKernelsPass : MinMax_Pass<"to-kernels", [
   }];
   let options = [
     Option<"isa", "isa", "std::string", "\"host\"",
-           "Instruction set: host, avx2 or generic">,
+           "The instruction set, by a name that `minmax run --help` lists">,
     Option<"threads", "threads", "unsigned", "1",
            "Threads per kernel; more than one needs an OpenMP runtime">,
   ];
@@ -158,7 +158,27 @@ def MarkEntriesPass : MinMax_Pass<"mark-entries",
   }];
 }
 
+def ToCInterfacePass : MinMax_Pass<"to-c-interface", [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect"]> {
+  let summary = "Wrap a function on buffers in one that takes plain pointers";
+  let description = [{
+    The new function, `minmax.run`, takes a workspace and writes its results into
+    the caller's memory. Everything but kernels is inlined into it. `minmax run`
+    and `minmax compile` call models through it.
+  }];
+  let options = [
+    Option<"entry", "entry", "std::string", "", "The function to wrap">,
+  ];
+}
+
+def ReturnFailuresPass : MinMax_Pass<"return-failures",
+    ["::mlir::LLVM::LLVMDialect"]> {
+  let summary = "Make a failed assertion in minmax.run return its message";
+}
+
 def PlanMemoryPass : MinMax_Pass<"plan-memory", [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
     "::mlir::bufferization::BufferizationDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect"]> {
@@ -166,6 +186,9 @@ def PlanMemoryPass : MinMax_Pass<"plan-memory", [
   let description = [{
     Buffers of static size whose lifetimes do not overlap share memory, so a call
     allocates its temporaries once.
+
+    In `minmax.run` the arena is part of the caller's workspace. So are buffers of
+    dynamic size, which share heap blocks that last from call to call.
   }];
 }
 

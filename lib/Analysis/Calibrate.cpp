@@ -15,26 +15,45 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/ExecutionEngine/CRunnerUtils.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/Support/ThreadPool.h"
 
-#include <deque>
+#include <atomic>
+#include <mutex>
 
 namespace mlir::minmax {
 
 static constexpr llvm::StringLiteral kObserveName = "minmax_observe";
 static constexpr llvm::StringLiteral kEnterName = "minmax_enter";
 
-/// Takes an observer, then an unranked memref.
-static void observe(int64_t observer, int64_t rank, void *descriptor) {
+namespace {
+/// What one thread has seen. Joining these commutes, so the result does not
+/// depend on which thread ran which batch.
+struct Observations {
+  std::vector<RangeObserver> probes;
+  /// Whether each region ran.
+  llvm::BitVector regions;
+
+  void merge(const Observations &other) {
+    for (auto [own, theirs] : llvm::zip_equal(probes, other.probes))
+      own.merge(theirs);
+    regions |= other.regions;
+  }
+};
+} // namespace
+
+static thread_local Observations *current = nullptr;
+
+/// Takes the index of a probe, then an unranked memref.
+static void observe(int64_t probe, int64_t rank, void *descriptor) {
   DynamicMemRefType<float> tensor(
       ::UnrankedMemRefType<float>{rank, descriptor});
-  llvm::bit_cast<RangeObserver *>(observer)->observe(
+  current->probes[probe].observe(
       {tensor.data + tensor.offset,
        static_cast<size_t>(
            countElements({tensor.sizes, static_cast<size_t>(rank)}))});
 }
 
-/// Takes the flag that says whether a region ran.
-static void enter(int64_t flag) { *llvm::bit_cast<bool *>(flag) = true; }
+static void enter(int64_t region) { current->regions.set(region); }
 
 /// Copies `entry` and what it refers to. The rest need not be fit to run.
 static FailureOr<OwningOpRef<ModuleOp>>
@@ -78,34 +97,31 @@ static Shape collectTensors(const ModelKeys &keys, const IRMapping &copies) {
   return indices;
 }
 
-static Value createAddress(ImplicitLocOpBuilder &b, void *pointer) {
-  return arith::ConstantIntOp::create(b, reinterpret_cast<int64_t>(pointer),
-                                      64);
+static Value createIndex(ImplicitLocOpBuilder &b, size_t index) {
+  return arith::ConstantIntOp::create(b, static_cast<int64_t>(index), 64);
 }
 
-/// Starts each copied region with a call to `enter`.
-static void insertFlags(ModuleOp copy, const ModelKeys &keys,
-                        const IRMapping &copies, Measurements &measured) {
+/// Starts each copied region with a call to `enter`. Returns their keys.
+static SmallVector<std::string>
+insertFlags(ModuleOp copy, const ModelKeys &keys, const IRMapping &copies) {
   ImplicitLocOpBuilder b(copy.getLoc(), copy.getContext());
   func::FuncOp callee = declareCallback(copy, kEnterName, b.getI64Type());
+  SmallVector<std::string> flagged;
   for (const auto &[key, region] : keys.regions) {
     if (Block *block = copies.lookupOrNull(&region->front())) {
       b.setInsertionPointToStart(block);
-      func::CallOp::create(b, callee, createAddress(b, &measured.regions[key]));
+      func::CallOp::create(b, callee, createIndex(b, flagged.size()));
+      flagged.push_back(key);
     }
   }
+  return flagged;
 }
 
-namespace {
-struct Probe {
-  RangeObserver observer;
-  /// Indices into `ModelKeys::tensors`.
-  Shape tensors;
-};
-} // namespace
-
-/// Replaces each pin with a call to `observe`.
-static void insertProbes(ModuleOp module, std::deque<Probe> &probes) {
+/// Replaces each pin with a call to `observe`, and adds its observer. Returns
+/// the indices into `ModelKeys::tensors` that each stands for.
+static std::vector<Shape> insertProbes(ModuleOp module,
+                                       std::vector<RangeObserver> &observers) {
+  std::vector<Shape> tensors;
   ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
   auto unranked = mlir::UnrankedMemRefType::get(b.getF32Type(), 0);
   func::FuncOp callee =
@@ -116,10 +132,9 @@ static void insertProbes(ModuleOp module, std::deque<Probe> &probes) {
   module.walk([&](PinOp pin) {
     if (isF32Tensor(pin)) {
       b.setInsertionPoint(pin);
-      Probe &probe = probes.emplace_back();
-      probe.tensors = Shape(pin.getProbes().value_or(ArrayRef<int64_t>()));
-      probe.observer.channelMagnitudes.resize(channels.lookup(pin));
-      Value observer = createAddress(b, &probe.observer);
+      Value observer = createIndex(b, observers.size());
+      tensors.emplace_back(pin.getProbes().value_or(ArrayRef<int64_t>()));
+      observers.emplace_back().channelMagnitudes.resize(channels.lookup(pin));
       Value buffer = bufferization::ToBufferOp::create(
           b, MemRefType::get(shapeOf(pin), b.getF32Type()), pin.getInput(),
           /*read_only=*/true);
@@ -130,32 +145,48 @@ static void insertProbes(ModuleOp module, std::deque<Probe> &probes) {
     pin.replaceAllUsesWith(pin.getInput());
     pin.erase();
   });
+  return tensors;
 }
 
-static LogicalResult runProbes(ModuleOp module, const Entry &entry,
-                               const Samples &samples,
-                               const CpuOptions &options) {
-  FailureOr<Model> model =
-      Model::compile(module, entry, options,
-                     {{{kObserveName, reinterpret_cast<void *>(observe)},
-                       {kEnterName, reinterpret_cast<void *>(enter)}},
-                      {}});
-  if (failed(model))
-    return failure();
-  Progress progress("calibrating", samples.countBatches());
-  for (int64_t number = 0; number < samples.countBatches(); ++number) {
-    FailureOr<Batch> batch = samples.read(number);
-    if (failed(batch))
-      return failure();
-    model->call(batch->arguments);
-    progress.advance();
-  }
-  return success();
+static LogicalResult runProbes(const Model &model, const Samples &samples,
+                               unsigned threads, Observations &all) {
+  // A fault in the samples may strike every thread; say it once.
+  bool hasReported = false;
+  ScopedDiagnosticHandler firstOnly(
+      model.getEntry().loc.getContext(),
+      [&](Diagnostic &) { return success(std::exchange(hasReported, true)); });
+  int64_t batches = samples.countBatches();
+  Progress progress("calibrating", batches);
+  std::mutex progressLock;
+  std::atomic<int64_t> next = 0;
+  std::atomic<bool> hasFailed = false;
+  auto work = [&](Observations &own) {
+    current = &own;
+    Runner runner(model);
+    for (int64_t number = next++; number < batches && !hasFailed;
+         number = next++) {
+      FailureOr<Batch> batch = samples.read(number);
+      if (failed(batch) || failed(runner.call(batch->arguments)))
+        hasFailed = true;
+      std::scoped_lock lock(progressLock);
+      progress.advance();
+    }
+  };
+
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
+  std::vector<Observations> shares(
+      std::min<int64_t>(pool.getMaxConcurrency(), batches), all);
+  for (Observations &share : shares)
+    pool.async(work, std::ref(share));
+  pool.wait();
+  for (const Observations &share : shares)
+    all.merge(share);
+  return failure(hasFailed);
 }
 
 FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
                                   const Samples &samples,
-                                  const CpuOptions &options) {
+                                  const CpuOptions &options, unsigned threads) {
   module.getContext()
       ->loadDialect<MinMaxDialect, arith::ArithDialect, func::FuncDialect,
                     bufferization::BufferizationDialect,
@@ -175,19 +206,26 @@ FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
         .setProbes(ArrayRef(index));
   Measurements measured;
   measured.model = fingerprint(module);
-  insertFlags(copy, keys, copies, measured);
+  SmallVector<std::string> regions = insertFlags(copy, keys, copies);
 
   PassManager pm(module.getContext());
   buildRaisePipeline(pm);
   if (failed(pm.run(copy)))
     return failure();
-  std::deque<Probe> probes;
-  insertProbes(copy, probes);
-  if (failed(runProbes(copy, entry, samples, options)))
+  Observations seen{{}, llvm::BitVector(regions.size())};
+  std::vector<Shape> tensors = insertProbes(copy, seen.probes);
+  FailureOr<Model> model =
+      Model::compile(copy, entry, options,
+                     {{{kObserveName, reinterpret_cast<void *>(observe)},
+                       {kEnterName, reinterpret_cast<void *>(enter)}},
+                      {}});
+  if (failed(model) || failed(runProbes(*model, samples, threads, seen)))
     return failure();
-  for (const Probe &probe : probes)
-    for (int64_t index : probe.tensors)
-      measured.record(keys.tensors[index].first, probe.observer);
+  for (auto [index, key] : llvm::enumerate(regions))
+    measured.regions[key] = seen.regions[index];
+  for (auto [observer, indices] : llvm::zip_equal(seen.probes, tensors))
+    for (int64_t index : indices)
+      measured.record(keys.tensors[index].first, observer);
   return measured;
 }
 

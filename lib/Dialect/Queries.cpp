@@ -33,4 +33,12 @@ bool isHeavyTosaOp(Operation *op) {
 
 bool isKernel(Operation *op) { return op->hasAttr("kernel"); }
 
+std::string describePlace(Location loc) {
+  if (auto named = loc->findInstanceOf<NameLoc>())
+    return named.getName().str();
+  if (auto position = loc->findInstanceOf<FileLineColLoc>())
+    return "line " + std::to_string(position.getLine());
+  return "";
+}
+
 } // namespace mlir::minmax

@@ -1,125 +1,22 @@
 #include "minmax/Execution/Model.h"
 
-#include "minmax/Dialect/Evaluator.h"
-#include "minmax/Dialect/Queries.h"
-#include "minmax/Passes.h"
+#include "Lower.h"
+#include "Program.h"
+#include "minmax/Conversion/CInterface.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
-#include "mlir/Transforms/Passes.h"
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/DynamicLibrary.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 
 namespace mlir::minmax {
+namespace orc = llvm::orc;
 
-//===----------------------------------------------------------------------===//
-// The entry
-//===----------------------------------------------------------------------===//
-
-static FunctionType getSignature(FunctionOpInterface function) {
-  auto kept = function->getAttrOfType<TypeAttr>(kSignatureAttrName);
-  auto type = dyn_cast<FunctionType>(kept ? kept.getValue()
-                                          : function.getFunctionType());
-  // Callers pass the codes of quantized tensors.
-  AttrTypeReplacer storage;
-  storage.addReplacement(
-      [](quant::QuantizedType element) { return element.getStorageType(); });
-  return type ? cast<FunctionType>(storage.replace(type)) : type;
-}
-
-static bool isPlainTensor(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && !tensor.getEncoding() &&
-         tensor.getElementType().isIntOrIndexOrFloat() &&
-         llvm::is_contained({1, 2, 4, 8},
-                            getByteWidth(tensor.getElementType()));
-}
-
-FailureOr<Entry> Entry::find(ModuleOp module, StringRef name) {
-  SmallVector<FunctionOpInterface> all, matches;
-  for (auto function : module.getOps<FunctionOpInterface>()) {
-    // The C wrapper of a lowered function has a copy of its attributes.
-    if (function.isExternal() || !getSignature(function) ||
-        function.getName().starts_with("_mlir_ciface_"))
-      continue;
-    all.push_back(function);
-    if (name.empty() ? function.isPublic() : function.getName() == name)
-      matches.push_back(function);
-  }
-  if (matches.size() != 1) {
-    InFlightDiagnostic error = emitError(module.getLoc());
-    if (name.empty())
-      error << "expected one public function, or --function to choose one";
-    else
-      error << "found no function '" << name << "'";
-    error << "; the module has " << (all.empty() ? "none" : "");
-    llvm::interleaveComma(
-        all, error, [&](auto function) { error << "@" << function.getName(); });
-    return error;
-  }
-  FunctionType type = getSignature(matches.front());
-  if (!llvm::all_of(type.getInputs(), isPlainTensor) ||
-      !llvm::all_of(type.getResults(), isPlainTensor))
-    return emitError(matches.front().getLoc())
-           << "expected a function of ranked tensors of floats or integers, "
-              "but got "
-           << type;
-  return Entry{matches.front().getName().str(), type, matches.front().getLoc()};
-}
+static constexpr llvm::StringLiteral kPackedName = "minmax.packed";
 
 //===----------------------------------------------------------------------===//
 // Compiling
 //===----------------------------------------------------------------------===//
-
-/// Whether this is a float model with matmuls or convolutions. Raising changes
-/// how floats round, which must not happen to what is left in a quantized one.
-static bool gainsFromRaising(ModuleOp module) {
-  return containsOp(module,
-                    [](Operation *op) {
-                      auto structured = dyn_cast<linalg::LinalgOp>(op);
-                      return isHeavyTosaOp(op) ||
-                             (structured && sumsFloatProducts(structured));
-                    }) &&
-         !isQuantized(module) && !containsOp(module, [](Operation *op) {
-           return isa_and_present<MinMaxDialect>(op->getDialect());
-         });
-}
-
-static LogicalResult lower(ModuleOp module, const Entry &entry,
-                           const CpuOptions &options,
-                           const std::function<void(ModuleOp)> &edit) {
-  if (module.lookupSymbol<LLVM::LLVMFuncOp>(entry.name)) {
-    if (edit)
-      return emitError(entry.loc) << "cannot look inside the output of "
-                                     "target=cpu; use that of target=quant";
-    if (!options.tuned || options.threads != 1 || options.isa != "host")
-      emitWarning(entry.loc) << "the output of target=cpu keeps the threads "
-                                "and instruction set that it was made with";
-    return success();
-  }
-  for (auto function : module.getOps<FunctionOpInterface>())
-    function.setVisibility(function.getName() == entry.name
-                               ? SymbolTable::Visibility::Public
-                               : SymbolTable::Visibility::Private);
-  PassManager pm(module.getContext());
-  pm.addPass(createSymbolDCEPass());
-  pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
-  if (options.tuned && gainsFromRaising(module))
-    buildRaisePipeline(pm);
-  buildBufferPipeline(pm, options);
-  if (failed(pm.run(module)))
-    return failure();
-  if (edit)
-    edit(module);
-  pm.clear();
-  buildLLVMPipeline(pm);
-  return pm.run(module);
-}
 
 func::FuncOp declareCallback(ModuleOp module, StringRef name,
                              TypeRange inputs) {
@@ -129,77 +26,101 @@ func::FuncOp declareCallback(ModuleOp module, StringRef name,
   return callee;
 }
 
-/// Stands in for `abort`, which a failed `cf.assert` calls after its message.
+/// Stands in for `abort`, which an assertion calls if it cannot return.
 [[noreturn]] static void exitOnAssert() {
   std::fflush(stdout);
   llvm::errs() << "error: an assertion in the model failed on this input\n";
   std::_Exit(EXIT_FAILURE);
 }
 
-static llvm::Expected<std::unique_ptr<ExecutionEngine>>
-createEngine(ModuleOp module) {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
-  MLIRContext &context = *module.getContext();
-  registerBuiltinDialectTranslation(context);
-  registerLLVMDialectTranslation(context);
-  registerOpenMPDialectTranslation(context);
+/// Lets C++ call `run` without knowing its signature.
+static void addPackedEntry(llvm::Module &module) {
+  llvm::IRBuilder<> b(module.getContext());
+  llvm::Function *run = module.getFunction(kRunName);
+  llvm::Function *packed = llvm::Function::Create(
+      llvm::FunctionType::get(b.getPtrTy(), b.getPtrTy(), /*isVarArg=*/false),
+      llvm::GlobalValue::ExternalLinkage, kPackedName, module);
+  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", packed));
+  SmallVector<llvm::Value *> parameters;
+  for (llvm::Argument &parameter : run->args())
+    parameters.push_back(
+        b.CreateLoad(parameter.getType(),
+                     b.CreateConstGEP1_64(b.getInt64Ty(), packed->getArg(0),
+                                          parameter.getArgNo())));
+  b.CreateRet(b.CreateCall(run, parameters));
+}
 
-  bool usesThreads = containsOp(module, [](Operation *op) {
-    return op->getName().getDialectNamespace() == "omp";
-  });
-  std::string message;
-  if (usesThreads && llvm::sys::DynamicLibrary::LoadLibraryPermanently(
-                         MINMAX_OPENMP_LIBRARY, &message))
-    return llvm::createStringError("threads need LLVM's OpenMP runtime: " +
-                                   message);
+static llvm::Expected<std::unique_ptr<orc::LLJIT>>
+load(Objects objects, ArrayRef<std::pair<StringRef, void *>> symbols) {
+  auto jit = orc::LLJITBuilder().create();
+  if (!jit)
+    return jit;
+  orc::SymbolMap addresses;
+  for (auto [name, address] : symbols)
+    addresses[(*jit)->mangleAndIntern(name)] = {
+        orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+  if (llvm::Error error =
+          (*jit)->getMainJITDylib().define(orc::absoluteSymbols(addresses)))
+    return error;
+  for (auto &object : objects)
+    if (llvm::Error error = (*jit)->addObjectFile(std::move(object)))
+      return error;
+  return jit;
+}
 
-  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
-  if (!host)
-    return host.takeError();
-  auto machine = host->createTargetMachine();
-  if (!machine)
-    return machine.takeError();
-  auto optimize = makeOptimizingTransformer(/*optLevel=*/2, /*sizeLevel=*/0,
-                                            machine->get());
-  ExecutionEngineOptions options;
-  options.transformer = optimize;
-  options.enableGDBNotificationListener = false;
-  options.enablePerfNotificationListener = false;
-  return ExecutionEngine::create(module, options, std::move(*machine));
+llvm::Error Model::link(Program &program,
+                        const Instrumentation &instrumentation) {
+  weights = Pages(program.getWeightBytes());
+  if (!weights.data())
+    return llvm::createStringError("there is no memory for its weights");
+  program.copyWeights(weights.data());
+  addPackedEntry(program.getModule());
+  program.exportAs(kRunName, kRunName);
+  program.exportAs(kReleaseName, kReleaseName);
+  auto objects = program.emit(Program::Output::PartsWithoutWeights);
+  if (!objects)
+    return objects.takeError();
+
+  auto symbols = instrumentation.callbacks;
+  symbols.emplace_back("abort", reinterpret_cast<void *>(exitOnAssert));
+  symbols.emplace_back(kWeightsName, weights.data());
+  if (llvm::Error error = load(std::move(*objects), symbols).moveInto(jit))
+    return error;
+  auto find = [&](StringRef name, auto *&function) -> llvm::Error {
+    auto address = jit->lookup(name);
+    if (address)
+      function =
+          address
+              ->template toPtr<std::remove_reference_t<decltype(function)>>();
+    return address.takeError();
+  };
+  return llvm::joinErrors(find(kPackedName, run), find(kReleaseName, release));
 }
 
 FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
                                 const CpuOptions &options,
                                 const Instrumentation &instrumentation) {
-  if (failed(lower(module, entry, options, instrumentation.edit)))
+  FailureOr<Lowered> lowered =
+      lower(module, entry, options, instrumentation.edit);
+  if (failed(lowered))
     return failure();
-  auto report = [&](llvm::Error error) {
+  auto processor = Processor::of(module, /*tuneForHost=*/true);
+  if (!processor)
+    return entry.emitCompileError(processor.takeError());
+  if (llvm::Error error = processor->checkRunsOnHost())
+    return emitError(entry.loc) << llvm::toString(std::move(error));
+  std::string message;
+  if (lowered->usesThreads && llvm::sys::DynamicLibrary::LoadLibraryPermanently(
+                                  MINMAX_OPENMP_LIBRARY, &message))
     return emitError(entry.loc)
-           << "cannot compile the model: " << llvm::toString(std::move(error));
-  };
-  auto engine = createEngine(module);
-  if (!engine)
-    return report(engine.takeError());
-  (*engine)->registerSymbols([&](llvm::orc::MangleAndInterner mangle) {
-    llvm::orc::SymbolMap symbols;
-    auto define = [&](StringRef name, auto *address) {
-      symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(address),
-                               llvm::JITSymbolFlags::Exported};
-    };
-    define("abort", exitOnAssert);
-    for (auto [name, address] : instrumentation.callbacks)
-      define(name, address);
-    return symbols;
-  });
-  auto function = (*engine)->lookupPacked("_mlir_ciface_" + entry.name);
-  if (!function)
-    return report(function.takeError());
+           << "threads need LLVM's OpenMP runtime: " << message;
 
-  Model model;
-  model.type = entry.type;
-  model.engine = std::move(*engine);
-  model.function = *function;
+  Model model(entry);
+  model.workspaceBytes = lowered->workspaceBytes;
+  auto program = Program::translate(module, *processor);
+  if (llvm::Error error =
+          program ? model.link(*program, instrumentation) : program.takeError())
+    return entry.emitCompileError(std::move(error));
   return model;
 }
 
@@ -207,54 +128,59 @@ FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
 // Calling
 //===----------------------------------------------------------------------===//
 
-namespace {
-/// The words of a memref descriptor. The sizes follow, then the strides.
-enum DescriptorWord : uint8_t { Allocation, Data, Offset, Sizes };
-using Words = SmallVector<intptr_t, 16>;
-} // namespace
-
-static Words describe(const Tensor &tensor) {
-  auto data = reinterpret_cast<intptr_t>(tensor.bytes.data());
-  Words words{data, data, 0};
-  llvm::append_range(words, tensor.shape);
-  for (size_t axis = 0; axis < tensor.shape.size(); ++axis)
-    words.push_back(countElements(ArrayRef(tensor.shape).drop_front(axis + 1)));
-  return words;
+Runner::Runner(const Model &model)
+    : model(model), workspace(model.workspaceBytes) {
+  for (Type result : model.entry.type.getResults()) {
+    auto type = cast<RankedTensorType>(result);
+    results.push_back({type.getElementType(), Shape(type.getShape()), {}});
+  }
 }
 
-SmallVector<Tensor> Model::call(ArrayRef<Tensor> arguments) const {
-  Words returned;
-  for (Type result : type.getResults())
-    returned.append(Sizes + 2 * cast<ShapedType>(result).getRank(), 0);
-  SmallVector<Words> descriptors = llvm::map_to_vector(arguments, describe);
-  SmallVector<void *> pointers;
-  if (!returned.empty())
-    pointers.push_back(returned.data());
-  for (Words &words : descriptors)
-    pointers.push_back(words.data());
-  SmallVector<void *> packed;
-  for (void *&pointer : pointers)
-    packed.push_back(static_cast<void *>(&pointer));
-  function(packed.data());
+Runner::~Runner() {
+  if (workspace.data())
+    model.release(workspace.data());
+}
 
-  SmallVector<Tensor> results;
-  SetVector<void *> allocations;
-  ArrayRef<intptr_t> words = returned;
-  for (Type result : type.getResults()) {
-    Type element = getElementTypeOrSelf(result);
-    size_t rank = cast<ShapedType>(result).getRank(),
-           width = getByteWidth(element);
-    Shape shape(words.slice(Sizes, rank));
-    const char *data =
-        llvm::bit_cast<char *>(words[Data]) + words[Offset] * width;
-    results.push_back(
-        {element, shape, {data, data + countElements(shape) * width}});
-    allocations.insert(llvm::bit_cast<void *>(words[Allocation]));
-    words = words.drop_front(Sizes + 2 * rank);
+static size_t countBytes(const Tensor &tensor) {
+  return countElements(tensor.shape) * getByteWidth(tensor.element);
+}
+
+LogicalResult Runner::call(ArrayRef<Tensor> arguments) {
+  const Entry &entry = model.entry;
+  if (!workspace.data())
+    return emitError(entry.loc) << "cannot allocate " << model.workspaceBytes
+                                << " bytes for the model's tensors";
+  SmallVector<intptr_t, 16> words;
+  auto pass = [&](const void *pointer) {
+    words.push_back(reinterpret_cast<intptr_t>(pointer));
+  };
+  pass(workspace.data());
+  for (auto [tensor, type] :
+       llvm::zip_equal(arguments, entry.type.getInputs())) {
+    pass(tensor.bytes.data());
+    for (auto [axis, size] : llvm::enumerate(tensor.shape))
+      if (cast<ShapedType>(type).isDynamicDim(axis))
+        words.push_back(size);
   }
-  for (void *allocation : allocations)
-    std::free(allocation);
-  return results;
+  // Where the results of dynamic shape turn out to be.
+  SmallVector<const char *> places(results.size());
+  for (auto [tensor, type, place] :
+       llvm::zip_equal(results, entry.type.getResults(), places)) {
+    bool isStatic = cast<ShapedType>(type).hasStaticShape();
+    if (isStatic)
+      tensor.bytes.resize(countBytes(tensor));
+    pass(isStatic ? tensor.bytes.data() : static_cast<void *>(&place));
+    for (auto [axis, size] : llvm::enumerate(tensor.shape))
+      if (cast<ShapedType>(type).isDynamicDim(axis))
+        pass(&size);
+  }
+  if (const char *message = model.run(words.data()))
+    return emitError(entry.loc)
+           << "the model failed on this input: " << message;
+  for (auto [tensor, place] : llvm::zip_equal(results, places))
+    if (place)
+      tensor.bytes.assign(place, place + countBytes(tensor));
+  return success();
 }
 
 } // namespace mlir::minmax

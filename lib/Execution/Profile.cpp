@@ -1,5 +1,6 @@
 #include "minmax/Execution/Profile.h"
 
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -17,24 +18,16 @@ static constexpr llvm::StringLiteral kStepName = "minmax_step";
 // Finding the steps
 //===----------------------------------------------------------------------===//
 
-static std::string describePlace(Location loc) {
-  if (auto named = loc->findInstanceOf<NameLoc>())
-    return named.getName().str();
-  if (auto position = loc->findInstanceOf<FileLineColLoc>())
-    return "line " + std::to_string(position.getLine());
-  return "";
-}
-
 static Profile::Step describeKernel(func::CallOp call) {
-  auto label = call->getAttrOfType<StringAttr>("minmax.kernel");
-  auto work = call->getAttrOfType<IntegerAttr>("minmax.multiply_adds");
+  auto label = call->getAttrOfType<StringAttr>(kDescriptionAttrName);
+  auto work = call->getAttrOfType<IntegerAttr>(kMultiplyAddsAttrName);
   StringRef description = label ? label.getValue() : call.getCallee();
-  // The last word is a shape or a serial number.
-  auto [kind, last] = description.rsplit(label ? ' ' : '_');
-  if (last.empty() || llvm::isAlpha(last.front()))
-    kind = description;
+  // The first word, and the window if there is one: "conv 3x3/2".
+  size_t slash = description.find('/');
+  StringRef kind = description.take_front(
+      description.find(' ', slash == StringRef::npos ? 0 : slash));
   return {description.str(), kind.str(), describePlace(call.getLoc()),
-          work ? work.getInt() : 0, call->hasAttr("minmax.float")};
+          work ? work.getInt() : 0, call->hasAttr(kFloatAttrName)};
 }
 
 static Profile::Step describeLoops(Operation *op) {

@@ -22,9 +22,9 @@ struct MarkEntries : impl::MarkEntriesPassBase<MarkEntries> {
                         TypeAttr::get(function.getFunctionType()));
       // Lowering drops these, and with them the grids of a quantized signature.
       if (ArrayAttr arguments = function.getArgAttrsAttr())
-        function->setAttr("tensor_argument_attrs", arguments);
+        function->setAttr(kArgumentAttrsName, arguments);
       if (ArrayAttr results = function.getResAttrsAttr())
-        function->setAttr("tensor_result_attrs", results);
+        function->setAttr(kResultAttrsName, results);
       // Bufferization would otherwise write results over the caller's inputs.
       for (BlockArgument argument : function.getArguments())
         if (isa<TensorType>(argument.getType()))

@@ -1,6 +1,7 @@
-// The `minmax` command: calibrates and runs models, and merges stats.
+// The `minmax` command: calibrates, runs and compiles models, and merges stats.
 
 #include "minmax/Analysis/Calibrate.h"
+#include "minmax/Execution/Compile.h"
 #include "minmax/Execution/Files.h"
 #include "minmax/Execution/Run.h"
 
@@ -20,27 +21,33 @@ cl::SubCommand calibrateCommand(
     "calibrate", "Run a float model on samples and write it back with stats");
 cl::SubCommand runCommand("run",
                           "Compile a float or quantized model and run it");
-
+cl::SubCommand compileCommand(
+    "compile",
+    "Compile a model to a shared library or object, with a C header");
 cl::SubCommand mergeCommand("merge", "Join the stats files of several shards");
 
-cl::SubCommandGroup modelCommands{&calibrateCommand, &runCommand};
-const cl::sub withModel(modelCommands), inCalibrate(calibrateCommand),
-    inRun(runCommand), inMerge(mergeCommand);
+cl::SubCommandGroup modelCommands{&calibrateCommand, &runCommand,
+                                  &compileCommand},
+    sampleCommands{&calibrateCommand, &runCommand},
+    kernelCommands{&runCommand, &compileCommand};
+const cl::sub withModel(modelCommands), withSamples(sampleCommands),
+    withKernels(kernelCommands), inCompile(compileCommand),
+    inCalibrate(calibrateCommand), inRun(runCommand), inMerge(mergeCommand);
 const cl::cat listed(category);
 
 cl::opt<std::string> modelPath(withModel, listed, cl::Positional, cl::Required,
                                cl::desc("<model>"));
 cl::list<std::string>
-    inputPaths(withModel, listed, "input", cl::value_desc("path"),
+    inputPaths(withSamples, listed, "input", cl::value_desc("path"),
                cl::desc("A .npy file, or a folder of them; once per argument"));
 cl::opt<std::string>
     functionName(withModel, listed, "function", cl::value_desc("name"),
                  cl::desc("The entry, if there are several public functions"));
-cl::opt<unsigned> threads(withModel, listed, "threads", cl::init(1),
+cl::opt<unsigned> threads(withKernels, listed, "threads", cl::init(1),
                           cl::desc("Threads per kernel (default 1)"));
-cl::opt<std::string> instructionSet(
-    withModel, listed, "isa", cl::init("host"), cl::value_desc("name"),
-    cl::desc("Instruction set: host (default), avx2 or generic"));
+cl::opt<std::string> instructionSet(withModel, listed, "isa", cl::init("host"),
+                                    cl::value_desc("name"),
+                                    cl::desc(getInstructionSetHelp()));
 cl::opt<bool>
     allowUnregistered(withModel, listed, "allow-unregistered-dialect",
                       cl::desc("Accept ops of unknown dialects in the model"));
@@ -56,6 +63,9 @@ cl::opt<unsigned>
     batchSize(inCalibrate, listed, "batch-size", cl::init(8),
               cl::desc("Samples per call if the first axis is dynamic (default "
                        "8); 0 for a whole file"));
+cl::opt<unsigned>
+    workers(inCalibrate, listed, "threads",
+            cl::desc("Batches to run at once (default: one per core)"));
 
 cl::list<std::string>
     outputPaths(inRun, listed, "output", cl::value_desc("path"),
@@ -75,6 +85,13 @@ cl::opt<bool>
     portable(inRun, listed, "portable",
              cl::desc("Run every op as plain loops, not tuned kernels"));
 
+cl::opt<std::string>
+    binaryPath(inCompile, listed, "o", cl::Required, cl::value_desc("path"),
+               cl::desc("The .so or .o file; the header goes beside it"));
+cl::opt<std::string> symbolPrefix(
+    inCompile, listed, "name", cl::value_desc("name"),
+    cl::desc("What the C names start with (default: the file's name)"));
+
 cl::list<std::string> shardPaths(inMerge, listed, cl::Positional, cl::OneOrMore,
                                  cl::desc("<stats files>"));
 cl::opt<std::string> mergedPath(inMerge, listed, "o", cl::init("-"),
@@ -90,7 +107,7 @@ LogicalResult calibrateModel(ModuleOp module, const Entry &entry,
   if (failed(samples))
     return failure();
   FailureOr<Measurements> measured =
-      calibrate(module, entry, *samples, getCpuOptions());
+      calibrate(module, entry, *samples, getCpuOptions(), workers);
   bool isShard = !statsPath.empty() && calibratedPath.getNumOccurrences() == 0;
   if (failed(measured) || failed(measured->apply(module, ranges, isShard)))
     return failure();
@@ -156,8 +173,7 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
     return failure();
 
   if (!outputPaths.empty() || !labelsPath.empty()) {
-    FailureOr<SmallVector<Tensor>> results =
-        runAll(*model, *samples, entry.loc);
+    FailureOr<SmallVector<Tensor>> results = runAll(*model, *samples);
     if (failed(results) ||
         (!labelsPath.empty() &&
          failed(printAccuracy(*results, module.getContext()))) ||
@@ -168,10 +184,17 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
     FailureOr<Batch> batch = samples->read(0);
     if (failed(batch))
       return failure();
-    double median = measureLatency(*model, *batch, repeat, profile);
+    FailureOr<double> median = measureLatency(*model, *batch, repeat, profile);
+    if (failed(median))
+      return failure();
+    FailureOr<MachineLimits> limits =
+        isProfiled && !portable ? measureLimits(entry.loc, getCpuOptions())
+                                : MachineLimits();
+    if (failed(limits))
+      return failure();
     if (isProfiled)
-      profile.print(llvm::outs(), {});
-    llvm::outs() << llvm::format("median %.3f ms\n", median);
+      profile.print(llvm::outs(), *limits);
+    llvm::outs() << llvm::format("median %.3f ms\n", *median);
   }
   return success();
 }
@@ -188,6 +211,9 @@ LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
   FailureOr<Entry> entry = Entry::find(*module, functionName);
   if (failed(entry))
     return failure();
+  if (compileCommand)
+    return compileToFile(*module, *entry, getCpuOptions(), binaryPath,
+                         symbolPrefix);
   return runCommand ? runModel(*module, *entry)
                     : calibrateModel(*module, *entry, *ranges);
 }
@@ -198,15 +224,16 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   for (cl::SubCommand *command :
        {&cl::SubCommand::getTopLevel(), &calibrateCommand, &runCommand,
-        &mergeCommand})
+        &compileCommand, &mergeCommand})
     cl::HideUnrelatedOptions(category, *command);
   cl::SetVersionPrinter(
       [](raw_ostream &os) { os << "minmax " MINMAX_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv,
                               "minmax: MinMax quantization for MLIR\n");
-  if (!calibrateCommand && !runCommand && !mergeCommand) {
-    llvm::WithColor::error() << "expected a subcommand, calibrate, merge or "
-                                "run; see minmax --help\n";
+  if (!calibrateCommand && !runCommand && !compileCommand && !mergeCommand) {
+    llvm::WithColor::error()
+        << "expected a subcommand, calibrate, compile, merge or "
+           "run; see minmax --help\n";
     return EXIT_FAILURE;
   }
 

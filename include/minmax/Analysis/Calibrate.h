@@ -11,9 +11,11 @@ namespace mlir::minmax {
 
 /// Runs `entry` on all samples and measures each tensor that is left after
 /// folding. `module` must have had its stats taken, and does not change.
+/// `threads` batches run at once, or if that is 0 one per core; the result is
+/// the same.
 FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
                                   const Samples &samples,
-                                  const CpuOptions &options);
+                                  const CpuOptions &options, unsigned threads);
 
 } // namespace mlir::minmax
 

@@ -20,6 +20,9 @@ bool isHeavyTosaOp(Operation *op);
 /// Whether `op` is a function that `minmax-to-kernels` generated.
 bool isKernel(Operation *op);
 
+/// The name in `loc`, or else its line, or else nothing.
+std::string describePlace(Location loc);
+
 } // namespace mlir::minmax
 
 #endif // MINMAX_DIALECT_QUERIES_H

@@ -3,25 +3,20 @@
 #ifndef MINMAX_EXECUTION_MODEL_H
 #define MINMAX_EXECUTION_MODEL_H
 
+#include "minmax/Execution/Entry.h"
+#include "minmax/Execution/Pages.h"
 #include "minmax/Execution/Tensor.h"
 #include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
 
 namespace mlir::minmax {
 
-struct Entry {
-  std::string name;
-  /// Of ranked tensors, even if the function has been lowered.
-  FunctionType type;
-  Location loc;
-
-  /// The function called `name`, or if that is empty the only public one.
-  static FailureOr<Entry> find(ModuleOp module, StringRef name);
-};
+class Program;
 
 /// Lets a model call back into this program.
 struct Instrumentation {
@@ -40,13 +35,40 @@ public:
                                   const CpuOptions &options,
                                   const Instrumentation &instrumentation = {});
 
-  /// The arguments must have the entry's types.
-  SmallVector<Tensor> call(ArrayRef<Tensor> arguments) const;
+  const Entry &getEntry() const { return entry; }
 
 private:
-  FunctionType type;
-  std::unique_ptr<ExecutionEngine> engine;
-  void (*function)(void **) = nullptr;
+  friend class Runner;
+  explicit Model(Entry entry) : entry(std::move(entry)) {}
+  llvm::Error link(Program &program, const Instrumentation &instrumentation);
+
+  Entry entry;
+  Pages weights;
+  std::shared_ptr<llvm::orc::LLJIT> jit;
+  size_t workspaceBytes = 0;
+  /// Takes the parameters of the C interface, as an array.
+  const char *(*run)(const intptr_t *) = nullptr;
+  void (*release)(void *) = nullptr;
+};
+
+/// The memory for calls to a model, kept between them. One per thread.
+class Runner {
+public:
+  explicit Runner(const Model &model);
+  Runner(const Runner &) = delete;
+  Runner &operator=(const Runner &) = delete;
+  ~Runner();
+
+  /// The arguments must have the entry's types.
+  LogicalResult call(ArrayRef<Tensor> arguments);
+
+  /// Of the latest call.
+  ArrayRef<Tensor> getResults() const { return results; }
+
+private:
+  const Model &model;
+  Pages workspace;
+  SmallVector<Tensor> results;
 };
 
 } // namespace mlir::minmax

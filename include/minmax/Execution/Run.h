@@ -9,12 +9,15 @@
 namespace mlir::minmax {
 
 /// Each result, joined along its first axis over all batches.
-FailureOr<SmallVector<Tensor>>
-runAll(const Model &model, const Samples &samples, Location function);
+FailureOr<SmallVector<Tensor>> runAll(const Model &model,
+                                      const Samples &samples);
 
 /// The median time of `count` calls, in milliseconds.
-double measureLatency(const Model &model, const Batch &batch, unsigned count,
-                      Profile &profile);
+FailureOr<double> measureLatency(const Model &model, const Batch &batch,
+                                 unsigned count, Profile &profile);
+
+/// Times the dot steps of `options.isa`, which must be known, in registers.
+FailureOr<MachineLimits> measureLimits(Location loc, const CpuOptions &options);
 
 /// The share of rows of `scores` whose greatest element is at its label.
 FailureOr<double> measureAccuracy(Tensor scores, const NpyFile &labels);

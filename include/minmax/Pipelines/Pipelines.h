@@ -3,6 +3,8 @@
 #ifndef MINMAX_PIPELINES_PIPELINES_H
 #define MINMAX_PIPELINES_PIPELINES_H
 
+#include "minmax/Conversion/InstructionSets.h"
+
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
 
@@ -40,11 +42,8 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
       llvm::cl::desc("Spread the outlier channels of a transformer over copies "
                      "(default true)"),
       llvm::cl::init(true)};
-  Option<std::string> isa{
-      *this, "isa",
-      llvm::cl::desc(
-          "For target=cpu, the instruction set: host, avx2 or generic"),
-      llvm::cl::init("host")};
+  Option<std::string> isa{*this, "isa", llvm::cl::desc(getInstructionSetHelp()),
+                          llvm::cl::init("host")};
   Option<unsigned> threads{
       *this, "threads",
       llvm::cl::desc(
@@ -74,6 +73,10 @@ void buildLLVMPipeline(OpPassManager &pm);
 
 /// The attribute in which that pipeline keeps a public function's tensor type.
 inline constexpr llvm::StringLiteral kSignatureAttrName = "tensor_signature";
+/// And those in which it keeps the attributes of the arguments and results.
+inline constexpr llvm::StringLiteral kArgumentAttrsName =
+    "tensor_argument_attrs";
+inline constexpr llvm::StringLiteral kResultAttrsName = "tensor_result_attrs";
 
 /// Adds the minmax dialect and every upstream dialect.
 void registerDialects(DialectRegistry &registry);

@@ -1,0 +1,20 @@
+// Compiles one function of a module to files, for C programs.
+
+#ifndef MINMAX_EXECUTION_COMPILE_H
+#define MINMAX_EXECUTION_COMPILE_H
+
+#include "minmax/Execution/Entry.h"
+#include "minmax/Pipelines/Pipelines.h"
+
+namespace mlir::minmax {
+
+/// Writes `path`, a .so or .o file, and a .h file beside it. Their symbols
+/// start with `name`, or if that is empty with the file's. Lowers `module` in
+/// place.
+LogicalResult compileToFile(ModuleOp module, const Entry &entry,
+                            const CpuOptions &options, StringRef path,
+                            StringRef name);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_EXECUTION_COMPILE_H

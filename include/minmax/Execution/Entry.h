@@ -1,0 +1,26 @@
+// The function of a module that a tool runs or compiles.
+
+#ifndef MINMAX_EXECUTION_ENTRY_H
+#define MINMAX_EXECUTION_ENTRY_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::minmax {
+
+struct Entry {
+  std::string name;
+  /// Of ranked tensors, even if the function has been lowered.
+  FunctionType type;
+  Location loc;
+
+  /// The function called `name`, or if that is empty the only public one.
+  static FailureOr<Entry> find(ModuleOp module, StringRef name);
+
+  /// Reports an error from LLVM or the system at this function.
+  InFlightDiagnostic emitCompileError(llvm::Error error) const;
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_EXECUTION_ENTRY_H

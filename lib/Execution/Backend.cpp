@@ -1,0 +1,128 @@
+#include "Backend.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/Parallel.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::minmax {
+
+/// The fewest instructions that are worth a part.
+static constexpr unsigned kPartSize = 2000;
+
+static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
+                      StringRef pipeline) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(&machine, tuning);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+}
+
+/// The part that is to define each symbol that has one home. Every part has its
+/// own copy of the rest: constants, and functions that may be inlined.
+static llvm::StringMap<size_t> assignParts(llvm::Module &module,
+                                           size_t maxParts) {
+  SmallVector<std::pair<unsigned, StringRef>> functions;
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration() &&
+        (function.hasExternalLinkage() ||
+         function.hasFnAttribute(llvm::Attribute::NoInline)))
+      functions.emplace_back(function.getInstructionCount(),
+                             function.getName());
+  llvm::sort(functions, std::greater<>());
+
+  llvm::StringMap<size_t> parts;
+  SmallVector<unsigned> sizes(std::clamp<size_t>(
+      module.getInstructionCount() / kPartSize, 1, maxParts));
+  for (auto [size, name] : functions) {
+    unsigned *smallest = llvm::min_element(sizes);
+    *smallest += size;
+    parts[name] = smallest - sizes.begin();
+  }
+  for (llvm::GlobalVariable &variable : module.globals())
+    if (!variable.isDeclaration() && !variable.isConstant())
+      parts[variable.getName()] = 0;
+  return parts;
+}
+
+static llvm::Error keepPart(llvm::Module &module,
+                            const llvm::StringMap<size_t> &parts, size_t part) {
+  for (const auto &[name, home] : parts) {
+    llvm::GlobalValue *symbol = module.getNamedValue(name);
+    if (home == part) {
+      if (symbol->hasLocalLinkage()) {
+        symbol->setLinkage(llvm::GlobalValue::ExternalLinkage);
+        symbol->setVisibility(llvm::GlobalValue::HiddenVisibility);
+      }
+      continue;
+    }
+    if (auto *function = dyn_cast<llvm::Function>(symbol))
+      function->deleteBody();
+    else
+      cast<llvm::GlobalVariable>(symbol)->setInitializer(nullptr);
+    symbol->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    // The JIT may load the parts far from each other.
+    symbol->setDSOLocal(false);
+  }
+  return module.materializeAll();
+}
+
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+emitObject(llvm::Module &module, const Processor &processor,
+           function_ref<void(llvm::Module &)> finish) {
+  std::unique_ptr<llvm::TargetMachine> machine = processor.createMachine();
+  runPasses(module, *machine, "globaldce,default<O2>");
+  if (finish)
+    finish(module);
+  return llvm::orc::SimpleCompiler(*machine)(module);
+}
+
+llvm::Expected<Objects>
+emitObjects(llvm::Module &module, const Processor &processor, size_t maxParts,
+            function_ref<void(llvm::Module &)> finishFirst) {
+  // Of the many words that describe a memref, most kernels read only one.
+  runPasses(module, *processor.createMachine(),
+            "globaldce,function(instsimplify,adce),deadargelim");
+  llvm::StringMap<size_t> parts;
+  if (maxParts > 1)
+    parts = assignParts(module, maxParts);
+  size_t count = 1;
+  for (const auto &[name, part] : parts)
+    count = std::max(count, part + 1);
+
+  // Threads cannot share a context, and bitcode is the way between contexts.
+  SmallString<0> bitcode;
+  llvm::raw_svector_ostream os(bitcode);
+  llvm::WriteBitcodeToFile(module, os);
+  Objects objects(count);
+  auto emitPart = [&](size_t part) -> llvm::Error {
+    llvm::LLVMContext context;
+    context.setDiscardValueNames(true);
+    auto copy = llvm::getLazyBitcodeModule({bitcode, "model"}, context);
+    if (!copy)
+      return copy.takeError();
+    if (llvm::Error error = keepPart(**copy, parts, part))
+      return error;
+    return emitObject(**copy, processor, part == 0 ? finishFirst : nullptr)
+        .moveInto(objects[part]);
+  };
+  if (llvm::Error error = llvm::parallelForEachError(
+          llvm::to_vector(llvm::seq(count)), emitPart))
+    return error;
+  return objects;
+}
+
+} // namespace mlir::minmax

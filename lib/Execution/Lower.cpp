@@ -1,0 +1,129 @@
+#include "Lower.h"
+
+#include "minmax/Conversion/CInterface.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace mlir::minmax {
+
+/// Whether this is a float model with matmuls or convolutions. Raising changes
+/// how floats round, which must not happen to what is left in a quantized one.
+static bool gainsFromRaising(ModuleOp module) {
+  auto isProduct = [](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    return isHeavyTosaOp(op) || (structured && sumsFloatProducts(structured));
+  };
+  auto isRaised = [](Operation *op) {
+    return isa_and_present<MinMaxDialect>(op->getDialect());
+  };
+  return containsOp(module, isProduct) && !containsOp(module, isRaised) &&
+         !isQuantized(module);
+}
+
+/// Every pass would otherwise end in a check of every kernel.
+static LogicalResult runPasses(ModuleOp module,
+                               function_ref<void(PassManager &)> build) {
+  PassManager pm(module.getContext());
+  pm.enableVerifier(false);
+  build(pm);
+  return pm.run(module);
+}
+
+static LogicalResult lowerToBuffers(ModuleOp module, const Entry &entry,
+                                    const CpuOptions &options) {
+  for (auto function : module.getOps<FunctionOpInterface>())
+    function.setVisibility(function.getName() == entry.name
+                               ? SymbolTable::Visibility::Public
+                               : SymbolTable::Visibility::Private);
+  return runPasses(module, [&](PassManager &pm) {
+    pm.addPass(createSymbolDCEPass());
+    pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
+    if (options.tuned && gainsFromRaising(module))
+      buildRaisePipeline(pm);
+    buildBufferPipeline(pm, options);
+  });
+}
+
+static LogicalResult lowerBuffers(ModuleOp module, const Entry &entry) {
+  return runPasses(module, [&](PassManager &pm) {
+    pm.addPass(createToCInterfacePass({entry.name}));
+    pm.addPass(createSymbolDCEPass());
+    buildLLVMPipeline(pm);
+  });
+}
+
+/// The output of target=cpu gets its C interface from a module that only
+/// declares the entry.
+static LogicalResult wrapLowered(ModuleOp module, const Entry &entry) {
+  AttrTypeReplacer buffers;
+  buffers.addReplacement([](RankedTensorType type) {
+    return MemRefType::get(type.getShape(), type.getElementType());
+  });
+  module.getContext()->loadDialect<func::FuncDialect>();
+  OwningOpRef<ModuleOp> wrapper = ModuleOp::create(entry.loc);
+  auto b = ImplicitLocOpBuilder::atBlockEnd(entry.loc, wrapper->getBody());
+  func::FuncOp::create(b, entry.name,
+                       cast<FunctionType>(buffers.replace(entry.type)))
+      .setPrivate();
+  if (failed(lowerBuffers(*wrapper, entry)))
+    return failure();
+  SymbolTable symbols(module);
+  for (auto symbol : wrapper->getOps<SymbolOpInterface>())
+    if (!symbols.lookup(symbol.getName()))
+      module.push_back(symbol->clone());
+  return success();
+}
+
+FailureOr<Lowered> lower(ModuleOp module, const Entry &entry,
+                         const CpuOptions &options,
+                         const std::function<void(ModuleOp)> &edit) {
+  for (StringRef name :
+       {kRunName, kReleaseName, kWorkspaceBytesName, kReserveName})
+    if (Operation *taken = module.lookupSymbol(name))
+      return emitError(taken->getLoc())
+             << "the name '" << name << "' is reserved";
+  bool isLowered = isa<LLVM::LLVMFuncOp>(module.lookupSymbol(entry.name));
+  if (isLowered && edit)
+    return emitError(entry.loc) << "cannot look inside the output of "
+                                   "target=cpu; use that of target=quant";
+  if (isLowered &&
+      (!options.tuned || options.threads != 1 || options.isa != "host"))
+    emitWarning(entry.loc) << "the output of target=cpu keeps the threads "
+                              "and instruction set that it was made with";
+  if (!isLowered && failed(lowerToBuffers(module, entry, options)))
+    return failure();
+
+  Lowered lowered;
+  Operation *function = module.lookupSymbol(entry.name);
+  lowered.argumentAttrs =
+      function->getAttrOfType<ArrayAttr>(kArgumentAttrsName);
+  lowered.resultAttrs = function->getAttrOfType<ArrayAttr>(kResultAttrsName);
+  if (edit)
+    edit(module);
+  if (failed(isLowered ? wrapLowered(module, entry)
+                       : lowerBuffers(module, entry)) ||
+      failed(verify(module)))
+    return failure();
+
+  lowered.workspaceBytes = module.lookupSymbol(kRunName)
+                               ->getAttrOfType<IntegerAttr>(kWorkspaceAttrName)
+                               .getInt();
+  Operation *reserve = module.lookupSymbol(kReserveName);
+  lowered.growsWorkspace = reserve != nullptr;
+  lowered.allocates = containsOp(module, [&](Operation *op) {
+    auto call = dyn_cast<LLVM::CallOp>(op);
+    return call && call.getCallee() == "malloc" && op->getParentOp() != reserve;
+  });
+  lowered.usesThreads = containsOp(module, [](Operation *op) {
+    return op->getName().getDialectNamespace() == "omp";
+  });
+  return lowered;
+}
+
+} // namespace mlir::minmax
