@@ -32,3 +32,7 @@ config.substitutions += [
     ("%build", str(build)),
     ("%root", str(tests.parent)),
 ]
+
+# Tests that need gigabytes run only with LIT_OPTS=-Dlarge.
+if "large" in lit_config.params:
+    config.available_features.add("large")
