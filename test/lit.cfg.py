@@ -1,6 +1,7 @@
 """Which files are tests, and what their RUN lines may use."""
 
 import os
+import shutil
 from pathlib import Path
 
 import lit.formats
@@ -22,6 +23,9 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already fills the cores, so idle threads must not spin.
 config.environment["OMP_WAIT_POLICY"] = "passive"
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
+
+if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc"):
+    config.available_features.add("arm-emulator")
 
 config.substitutions += [
     # Runs the test file itself, in an empty folder that is kept for debugging.

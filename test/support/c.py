@@ -19,7 +19,11 @@ def run_program(source: Path, *libraries: str) -> str:
     return tools.call("./program").stdout
 
 
-def run_main(header: str, body: str, *libraries: str) -> str:
+def write_main(header: str, body: str) -> Path:
     includes = [f'"{header}"', "<assert.h>", "<stdio.h>", "<stdlib.h>", "<string.h>"]
     lines = [*(f"#include {name}" for name in includes), "int main(void) {", body, "}", ""]
-    return run_program(tools.write("main.c", "\n".join(lines)), *libraries)
+    return tools.write("main.c", "\n".join(lines))
+
+
+def run_main(header: str, body: str, *libraries: str) -> str:
+    return run_program(write_main(header, body), *libraries)

@@ -1,5 +1,7 @@
 """Every way to run a quantized model. All must give the same bits."""
 
+import re
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -46,3 +48,20 @@ def run_everywhere(
     ]
     assert not faults, "\n".join([str(model), *faults])
     return first
+
+
+def find_instruction_sets() -> list[tuple[str]]:
+    """The flag of each one that this machine can run."""
+    model = tools.write_negation("1")
+    inputs = tools.save_inputs(model, [np.zeros(1, np.float32)])
+    unknown = tools.call("minmax", "run", model, *inputs, "--repeat=1", "--isa=?", status=1)
+    flags = []
+    for name in re.search(r"expected host, (.*)", unknown.stderr)[1].split(", "):
+        command = ["minmax", "run", model, *inputs, "--repeat=1", f"--isa={name}"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode == 0:
+            flags.append((f"--isa={name}",))
+        else:
+            assert "this machine cannot run" in done.stderr, done.stderr
+    assert ("--isa=generic",) in flags
+    return flags

@@ -1,13 +1,14 @@
 #include "KernelBuilder.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::minmax {
 
@@ -33,7 +34,7 @@ static MemRefType getBufferType(Value tensor) {
 
 KernelBuilder::KernelBuilder(Operation *position, StringRef name, Target target)
     : b(position->getLoc(), position->getContext()), target(target),
-      module(position->getParentOfType<ModuleOp>()),
+
       caller(position->getLoc(), position->getContext()),
       function(func::FuncOp::create(position->getLoc(), name,
                                     b.getFunctionType({}, {}))) {
@@ -81,19 +82,25 @@ Pointer KernelBuilder::output(Value tensor) {
   return input(tensor);
 }
 
+/// Computes a size of the kernel's again, before the call.
+Value KernelBuilder::computeInCaller(Value size) {
+  if (auto argument = dyn_cast<BlockArgument>(size))
+    return callOperands[argument.getArgNumber()];
+  IRMapping mapping;
+  for (Value operand : size.getDefiningOp()->getOperands())
+    mapping.map(operand, computeInCaller(operand));
+  return caller.clone(*size.getDefiningOp(), mapping)->getResult(0);
+}
+
 ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
   // Threads must not share a cache line.
   Expr stride = divideCeil(count, kCacheLine) * kCacheLine,
        total = stride * target.threads;
   auto type = MemRefType::get(getStaticValue(total), element);
-  if (type.hasStaticShape())
-    return {getPointer(pass(allocate(type, {}))), stride};
-  // Passes would free a memref early: they cannot see uses through a pointer.
-  Expr bytes = total * (element.getIntOrFloatBitWidth() / 8);
-  auto malloc = LLVM::lookupOrCreateMallocFn(b, module, b.getI64Type());
-  Value memory = LLVM::CallOp::create(b, malloc.value_or(nullptr), Value(bytes))
-                     .getResult();
-  return {{{b, ownAllocations.emplace_back(memory)}, element}, stride};
+  SmallVector<Value> sizes;
+  if (!type.hasStaticShape())
+    sizes.push_back(computeInCaller(total.to(b.getIndexType())));
+  return {getPointer(pass(allocate(type, sizes))), stride};
 }
 
 Exprs KernelBuilder::sizes(Value tensor) {
@@ -120,9 +127,6 @@ Expr KernelBuilder::product(ArrayRef<Expr> factors) {
 }
 
 func::CallOp KernelBuilder::finish(SymbolTable &symbols) {
-  for (Value memory : ownAllocations)
-    LLVM::CallOp::create(
-        b, LLVM::lookupOrCreateFreeFn(b, module).value_or(nullptr), memory);
   func::ReturnOp::create(b);
   function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
   function.setPrivate();

@@ -62,7 +62,8 @@ public:
     return input(
         createConstant(caller, static_cast<int64_t>(values.size()), values));
   }
-  /// Uninitialized, and alive until the kernel returns. Not for use in loops.
+  /// Uninitialized, and alive until the kernel returns. `count` may depend
+  /// on sizes, but on no loop.
   ThreadLocal scratch(Type element, Expr count);
   /// From here on, `input` and `output` find `tensor` at `place`.
   void bind(Value tensor, Pointer place, Expr rowStride) {
@@ -109,12 +110,12 @@ public:
 private:
   BlockArgument pass(Value operand);
   Pointer getPointer(BlockArgument buffer);
+  Value computeInCaller(Value size);
   Value allocate(MemRefType type, ValueRange sizes);
 
-  ModuleOp module;
   ImplicitLocOpBuilder caller;
   func::FuncOp function;
-  SmallVector<Value> callOperands, ownAllocations;
+  SmallVector<Value> callOperands;
   SmallVector<std::pair<Value, Value>> results;
   DenseMap<Value, BlockArgument> buffers;
   DenseMap<std::pair<Value, size_t>, BlockArgument> dynamicSizes;
