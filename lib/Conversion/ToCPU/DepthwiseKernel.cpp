@@ -193,10 +193,8 @@ void DepthwiseKernel::emit() {
   ThreadLocal buffer = k.scratch(encoding.element, stripSize * strips.count() +
                                                        lanes * dot.depth);
   // As many channels as leave the weights in half of the registers.
-  int64_t vectors = static_cast<int64_t>(llvm::bit_floor(
-      std::clamp<uint64_t>(tune("DWR", 0.5) * k.target.isa.registers /
-                               (strips.uses.size() * layer.x.size),
-                           tune("DWMIN", 2), 4)));
+  int64_t vectors = static_cast<int64_t>(llvm::bit_floor(std::clamp<uint64_t>(
+      k.target.isa.registers / 2 / (strips.uses.size() * layer.x.size), 1, 4)));
 
   Expr steps = divideCeil(out[1], strips.height);
   k.loopInParallel(out[0] * steps, [&](Expr task, Expr thread) {

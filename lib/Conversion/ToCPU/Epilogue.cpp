@@ -59,7 +59,7 @@ Expr Epilogue::countColumns(Value tensor) const {
 
 bool Epilogue::isLong() const {
   // Roughly, instructions per register.
-  constexpr int64_t kPerOp = 3, kPerFunction = 20;
+  constexpr int64_t kPerOp = 3, kPerFunction = 20, kLong = 24;
   int64_t count = 0;
   for (Operation *op : group.pointwise)
     op->walk([&](Operation *part) {
@@ -67,7 +67,7 @@ bool Epilogue::isLong() const {
                : part == op                               ? kPerOp
                                                           : 1;
     });
-  return count >= tune("LONG", 24);
+  return count >= kLong;
 }
 
 /// The elements of `operand` that fall on these of `result`.

@@ -24,7 +24,7 @@ public:
   /// Elements to take at once. A long chain of steps needs more of them side by
   /// side, to hide its latency.
   int64_t getBestWidth() const {
-    return kernel.target.isa.width() * (isLong() ? tune("LW", 2) : 1);
+    return kernel.target.isa.width() * (isLong() ? 2 : 1);
   }
 
   /// Computes and stores `width` adjacent elements of the result, given those

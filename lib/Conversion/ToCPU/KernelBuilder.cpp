@@ -233,14 +233,10 @@ void KernelBuilder::loopOverVectors(Expr count, int64_t width,
       });
 }
 
-void KernelBuilder::loopInParallel(Expr count,
-                                   function_ref<void(Expr, Expr)> body) {
-  auto runShare = [&](Expr thread) {
-    loop(count * thread / target.threads, count * (thread + 1) / target.threads,
-         1, [&](Expr task) { body(task, thread); });
-  };
+void KernelBuilder::shareOut(Expr count,
+                             function_ref<void(Expr, Expr, Expr)> body) {
   if (target.threads == 1 || getStaticValue(count) == 1)
-    return loop(count, [&](Expr task) { body(task, index(0)); });
+    return body(index(0), index(0), count);
 
   // A loop over shares is right however many threads the runtime grants.
   omp::ParallelOperands team;
@@ -259,20 +255,33 @@ void KernelBuilder::loopInParallel(Expr count,
   b.createBlock(&worksharing.getRegion());
   Block *block = b.createBlock(&omp::LoopNestOp::create(b, shares).getRegion(),
                                {}, b.getI64Type(), b.getLoc());
-  runShare({b, block->getArgument(0)});
+  Expr thread(b, block->getArgument(0));
+  body(thread, count * thread / target.threads,
+       count * (thread + 1) / target.threads);
   omp::YieldOp::create(b, ValueRange());
+}
+
+void KernelBuilder::loopInParallel(Expr count,
+                                   function_ref<void(Expr, Expr)> body) {
+  shareOut(count, [&](Expr thread, Expr begin, Expr end) {
+    loop(begin, end, 1, [&](Expr task) { body(task, thread); });
+  });
 }
 
 void KernelBuilder::loopInParallel(
     Expr count, Expr parts, function_ref<void(Expr, Expr, Expr, Expr)> body) {
   int64_t known = getStaticValue(count);
-  bool isEnough = ShapedType::isStatic(known) &&
-                  (known % target.threads == 0 || known >= 8 * target.threads);
-  int64_t shares = isEnough ? 1 : target.threads;
-  loopInParallel(count * shares, [&](Expr task, Expr thread) {
-    Expr share = task % shares;
-    body(task / shares, thread, share * parts / shares,
-         (share + 1) * parts / shares);
+  if (target.threads == 1 ||
+      (ShapedType::isStatic(known) && known % target.threads == 0))
+    return loopInParallel(count, [&](Expr task, Expr thread) {
+      body(task, thread, index(0), parts);
+    });
+  shareOut(count * parts, [&](Expr thread, Expr begin, Expr end) {
+    Expr divisor = max(parts, 1);
+    loop(begin / divisor, (end + divisor - 1) / divisor, 1, [&](Expr task) {
+      Expr first = task * parts;
+      body(task, thread, max(begin - first, 0), min(end - first, parts));
+    });
   });
 }
 

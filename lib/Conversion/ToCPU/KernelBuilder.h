@@ -32,11 +32,6 @@ Expr divideCeil(Expr dividend, int64_t divisor);
 /// Whether `0 <= index < count`.
 Expr isWithin(Expr index, Expr count);
 
-inline double tune(const char *name, double value) {
-  const char *e = getenv((std::string("T_") + name).c_str());
-  return e ? atof(e) : value;
-}
-
 /// Builds one private function, and its call. Indices are i64.
 class KernelBuilder {
 public:
@@ -96,8 +91,8 @@ public:
   void loopInParallel(Expr count,
                       function_ref<void(Expr task, Expr thread)> body);
 
-  /// The same for tasks of `parts` parts each. With too few tasks to go round,
-  /// threads share each one, and get the parts from `begin` up to `end`.
+  /// The same for tasks of `parts` parts each. Where two threads share a task,
+  /// each gets the parts from `begin` up to `end`.
   void loopInParallel(
       Expr count, Expr parts,
       function_ref<void(Expr task, Expr thread, Expr begin, Expr end)> body);
@@ -108,6 +103,8 @@ public:
   ArrayRef<std::pair<Value, Value>> getResults() const { return results; }
 
 private:
+  void shareOut(Expr count,
+                function_ref<void(Expr thread, Expr begin, Expr end)> body);
   BlockArgument pass(Value operand);
   Pointer getPointer(BlockArgument buffer);
   Value computeInCaller(Value size);

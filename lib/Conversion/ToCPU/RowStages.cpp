@@ -31,7 +31,7 @@ static Expr reduceRow(KernelBuilder &k, const PoolSteps &pool, Pointer row,
       [&](Expr i, const Exprs &before) {
         return add(before, pool.prepare((row + i).load(kRowSumParts)));
       },
-      /*unrolled=*/tune("RU", 16));
+      /*unrolled=*/16);
   if (getStaticValue(length - whole) != 0) {
     Expr mask = maskFirst(length - whole, kRowSumParts);
     state = add(state,
@@ -89,7 +89,7 @@ static void emitRow(KernelBuilder &k, Operation *anchor,
 }
 
 int64_t RowStages::chooseHeight(ArrayRef<FusedGroup> stages) {
-  const int64_t kElements = tune("RE", 3072), kMostRows = tune("RM", 16);
+  constexpr int64_t kElements = 3072, kMostRows = 16;
   int64_t longest = 1;
   for (const FusedGroup &stage : stages)
     for (int64_t length : shapeOf(stage.result()).take_back())

@@ -16,7 +16,7 @@ double Tile::estimateCycles(int64_t rowCount, int64_t columnCount) const {
     auto loads = static_cast<double>(rows + width);
     constexpr double kLatency = 4;
     // Codes are narrowed four vectors at a time.
-    double narrowing = width % 4 == 0 ? 1 : tune("NARROW", 1.03);
+    double narrowing = width % 4 == 0 ? 1 : 1.05;
     return (std::max({dots / 2, loads / 2, kLatency}) + loads / 8) * narrowing;
   };
   auto orLarge = [](int64_t size) {
@@ -33,8 +33,6 @@ double Tile::estimateCycles(int64_t rowCount, int64_t columnCount) const {
 Tile Tile::choose(const InstructionSet &isa, const DotStep &dot,
                   int64_t rowCount, int64_t columnCount) {
   Tile best{dot, isa.lanes, 1, 1};
-  if (tune("ROWS", 0))
-    return {dot, isa.lanes, (int64_t)tune("ROWS", 0), (int64_t)tune("VECS", 4)};
   for (int64_t rows = 1; rows <= kMaxRows; ++rows) {
     for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
       // A single row uses each vector of the panel straight from memory.
@@ -112,8 +110,7 @@ Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
     }
     return next;
   };
-  return kernel.fold(kernel.index(0), length, dot.depth, sums, step,
-                     tune("UNROLL", 3));
+  return kernel.fold(kernel.index(0), length, dot.depth, sums, step);
 }
 
 Prefetch Tile::spreadPrefetch(Pointer next, int64_t length, Expr row,
@@ -171,7 +168,7 @@ void Tile::finish(KernelBuilder &kernel, ArrayRef<Expr> sums, Pointer buffer,
 
 double addFetchCycles(double arithmetic, double weightBytes, int64_t passes) {
   // Bytes per cycle: from memory the first time, then from the last cache.
-  const double kMemoryRate = tune("MEM", 8), kCacheRate = 20;
+  constexpr double kMemoryRate = 8, kCacheRate = 20;
   double fetch = weightBytes / kMemoryRate +
                  weightBytes * static_cast<double>(passes - 1) / kCacheRate;
   // Prefetching hides most of the shorter of the two.

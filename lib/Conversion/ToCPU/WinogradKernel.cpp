@@ -65,7 +65,6 @@ struct Plan {
   /// In patches: the output, and the rows of it that one task takes.
   int64_t height, width, bandHeight;
   Tile tile;
-  int64_t cacheBytes;
 
   int64_t points() const { return y.points() * x.points(); }
   int64_t patches() const { return bandHeight * width; }
@@ -78,7 +77,7 @@ struct Plan {
     });
   }
 
-  double estimateCycles(const Layer &layer) const {
+  double estimateCycles(const Layer &layer, const Target &target) const {
     auto all = [](auto... factors) {
       return (static_cast<double>(factors) * ...);
     };
@@ -97,16 +96,22 @@ struct Plan {
         all(points(), layer.channels, layer.filters, sizeof(int16_t));
     double inputBytes =
         all(points(), patches(), layer.channels, sizeof(int16_t));
-    double spill = inputBytes > static_cast<double>(2 * cacheBytes) ? 1.1 : 1;
-    return addFetchCycles(products * spill, weightBytes, bands) + transforms;
+    double spill =
+        inputBytes > static_cast<double>(2 * target.isa.cacheBytes()) ? 1.1 : 1;
+    int64_t parts =
+        bands * llvm::divideCeilSigned(layer.filters, tile.columns());
+    double imbalance = all(llvm::alignTo(parts, target.threads)) / all(parts);
+    return (addFetchCycles(products * spill, weightBytes, bands) + transforms) *
+           imbalance;
   }
 };
 
-std::optional<Plan> choosePlan(const InstructionSet &isa, const Layer &layer,
+std::optional<Plan> choosePlan(const Target &target, const Layer &layer,
                                const Intervals &intervals) {
+  const InstructionSet &isa = target.isa;
   ArrayRef<int64_t> shape = shapeOf(layer.result());
   std::optional<Plan> best;
-  double leastCycles = estimateDirectCycles(isa, layer) * tune("WINO", 1);
+  double leastCycles = estimateDirectCycles(isa, layer);
   for (const Transform &y : kTransforms) {
     for (const Transform &x : kTransforms) {
       int64_t height = llvm::divideCeilSigned(shape[1], y.outputs);
@@ -119,9 +124,8 @@ std::optional<Plan> choosePlan(const InstructionSet &isa, const Layer &layer,
                   height,
                   width,
                   band,
-                  Tile::choose(isa, isa.wordDot, band * width, layer.filters),
-                  isa.cacheBytes()};
-        if (double cycles = plan.estimateCycles(layer);
+                  Tile::choose(isa, isa.wordDot, band * width, layer.filters)};
+        if (double cycles = plan.estimateCycles(layer, target);
             cycles < leastCycles && plan.isExact(intervals)) {
           leastCycles = cycles;
           best.emplace(plan);
@@ -367,7 +371,7 @@ bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
       ShapedType::isDynamicShape(shapeOf(layer.input()).drop_front()))
     return false;
   Intervals intervals = layer.boundProducts();
-  std::optional<Plan> plan = choosePlan(kernel.target.isa, layer, intervals);
+  std::optional<Plan> plan = choosePlan(kernel.target, layer, intervals);
   if (plan)
     WinogradKernel(kernel, layer, epilogue, *plan, intervals).emit();
   return plan.has_value();

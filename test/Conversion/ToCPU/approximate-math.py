@@ -8,7 +8,7 @@ import numpy as np
 from support import tools
 
 
-def run(op, values):
+def run(op: str, values: np.ndarray | list[float]) -> np.ndarray:
     tensor = "tensor<?xf32>"
     text = f"func.func @f(%x: {tensor}) -> {tensor} {{\n"
     text += f"  %y = math.{op} %x : {tensor}\n  return %y : {tensor}\n}}\n"

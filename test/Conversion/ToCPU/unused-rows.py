@@ -5,12 +5,12 @@ import re
 
 from support import composites as c
 from support import movement, paths, tools
-from support.graph import Graph
+from support.graph import Graph, Tensor
 
 ALL = slice(None)
 
 
-def block(g, x):
+def block(g: Graph, x: Tensor) -> Tensor:
     scores = g.matmul(g.linear(x, g.weights(24, 24)), g.transpose(x, [0, 2, 1]))
     mixed = g.matmul(c.softmax(g, scores), x)
     flat = g.reshape(mixed, (-1, 24), [[0, 1], [2]]) if not g.dynamic else mixed
@@ -19,7 +19,7 @@ def block(g, x):
     return c.norm(g, c.binary(g, "addf", x, y))
 
 
-def count_rows_of_37(name):
+def count_rows_of_37(name: str) -> str:
     model = f"{name}.quant.mlir"
     text = tools.call("minmax-opt", model, "--minmax-make-integer", "--minmax-to-kernels").stdout
     return re.search(r'"linear 24 to (\S+)x37"', text)[1]
