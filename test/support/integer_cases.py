@@ -97,3 +97,16 @@ def winograd(m: Module) -> Module:
     window = Window((3, 3), low=(1, 1), high=(1, 1))
     m.output("winograd", m.conv(m.input(x), w, m.codes(70) * 99.0, window, -128))
     return m
+
+
+def saturating_pairs(m: Module, spread: float, dynamic: bool) -> Module:
+    """Weights at and just past what 16 bits sum exactly, under the inputs that reach it."""
+    w = np.clip(m.random.normal(0, spread, (70, 1001)).round(), -128, 127).astype(np.int8)
+    edges = [[64, 64], [64, 65], [-64, -64], [-64, -65], [127, 127], [-128, -128], [127, -128]]
+    for row, pair in enumerate(edges):
+        w[row, :40] = np.tile(pair, 20)
+        w[row + 10, :8] = [pair[0], 0, 0, 0, 0, pair[1], 0, 0]
+    x = np.concatenate([np.where(w[:20] > 0, 127, -128), np.where(w[:20] < 0, 127, -128)])
+    x = np.concatenate([x, np.full((1, 1001), 127), m.codes(50, 1001)]).astype(np.int8)
+    m.output(f"spread {spread}", m.linear(m.input(x, [0] * dynamic), w, m.codes(70) * 99.0, 7))
+    return m

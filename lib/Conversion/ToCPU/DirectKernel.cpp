@@ -1,6 +1,7 @@
 // In a band of padded input rows, every window is a few runs of adjacent
 // elements, which the tile reads in place: there is no im2col copy.
 
+#include "ExcessProduct.h"
 #include "Kernels.h"
 #include "SparseProduct.h"
 
@@ -23,17 +24,20 @@ private:
   /// The packed weights of one column.
   int64_t depth() const { return layer.y.size * runs * dot.pad(runLength); }
   template <typename Packed, typename Weight, typename Sum>
-  void packWeights(const std::vector<Sum> &plainBias);
+  void packWeights(const std::vector<Weight> &plain,
+                   const std::vector<Sum> &plainBias);
   void fillBand(Pointer band, Expr image, Expr top, Expr rows);
   SmallVector<Pointer> findWindows(const Band &band, Expr group,
                                    ArrayRef<Expr> pixels);
   Exprs multiply(const Tile &own, ArrayRef<Pointer> windows, Expr column,
                  Expr firstPixel);
-  void emitPanel(const Band &band, Pointer buffer, Expr panel);
+  void emitPanel(const Band &band, Expr thread, Pointer buffer, Expr panel);
 
   KernelBuilder &k;
   const Layer &layer;
   const Epilogue &epilogue;
+  std::optional<WeightSplit> split;
+  std::optional<ExcessProduct> excess;
   const DotStep &dot;
   Encoding encoding;
   Expr images, inputHeight, outputHeight, outputWidth, paddedWidth;
@@ -57,7 +61,8 @@ int64_t countPixels(const Layer &layer) {
 DirectKernel::DirectKernel(KernelBuilder &kernel, const Layer &layer,
                            const Epilogue &epilogue)
     : k(kernel), layer(layer), epilogue(epilogue),
-      dot(k.target.isa.getDot(layer.sumType())),
+      split(WeightSplit::choose(k.target.isa, layer, countPixels(layer))),
+      dot(split ? *split->dot : k.target.isa.getDot(layer.sumType())),
       encoding(k.b, dot, layer.zeroPoint),
       groupChannels(layer.channels / layer.groups),
       groupFilters(layer.filters / layer.groups),
@@ -86,17 +91,19 @@ DirectKernel::DirectKernel(KernelBuilder &kernel, const Layer &layer,
   // Weights that are used only a few times cost more to fetch than to widen.
   int64_t pixels = countPixels(layer);
   if (layer.isFloat())
-    packWeights<float, float>(layer.readBias<float>());
+    packWeights<float>(layer.readWeights<float>(), layer.readBias<float>());
   else if (dot.takesBytes() ||
            (ShapedType::isStatic(pixels) && pixels <= 2 * tile.rows))
-    packWeights<int8_t, int8_t>(layer.foldIntoBias(encoding.zero));
+    packWeights<int8_t>(split ? split->safe : layer.readWeights<int8_t>(),
+                        layer.foldIntoBias(encoding.zero));
   else
-    packWeights<int16_t, int8_t>(layer.foldIntoBias(encoding.zero));
+    packWeights<int16_t>(layer.readWeights<int8_t>(),
+                         layer.foldIntoBias(encoding.zero));
 }
 
 template <typename Packed, typename Weight, typename Sum>
-void DirectKernel::packWeights(const std::vector<Sum> &plainBias) {
-  std::vector<Weight> plain = layer.readWeights<Weight>();
+void DirectKernel::packWeights(const std::vector<Weight> &plain,
+                               const std::vector<Sum> &plainBias) {
   std::vector<Sum> packedBias;
   std::vector<Packed> packed;
   packed.reserve(layer.groups * llvm::alignTo(groupFilters, tile.lanes) *
@@ -125,7 +132,8 @@ int64_t DirectKernel::chooseBandHeight() const {
           rows = getStaticValue(outputHeight);
   if (ShapedType::isDynamic(columns))
     return 2;
-  int64_t operandBytes = 4 / dot.depth;
+  // A split keeps a second copy of the input.
+  int64_t operandBytes = split ? 2 : 4 / dot.depth;
   int64_t rowBytes = getStaticValue(paddedWidth) * layer.channels *
                          operandBytes * layer.y.stride +
                      columns * std::min<int64_t>(layer.filters, 256);
@@ -141,6 +149,9 @@ int64_t DirectKernel::chooseBandHeight() const {
       bands = static_cast<int64_t>(llvm::alignTo(bands, k.target.threads));
     band = llvm::divideCeilSigned(rows, std::max<int64_t>(bands, 1));
   }
+  if (split)
+    return llvm::divideCeilSigned(band, k.target.isa.bytes()) *
+           k.target.isa.bytes();
   // Whole tiles, if that takes few more rows.
   int64_t step = tile.rows / std::gcd(tile.rows, columns);
   if (!layer.isPerPixel() && step > band)
@@ -204,7 +215,8 @@ Exprs DirectKernel::multiply(const Tile &own, ArrayRef<Pointer> windows,
                 });
 }
 
-void DirectKernel::emitPanel(const Band &band, Pointer buffer, Expr panel) {
+void DirectKernel::emitPanel(const Band &band, Expr thread, Pointer buffer,
+                             Expr panel) {
   int64_t panels = llvm::divideCeilSigned(groupFilters, tile.columns());
   Expr group = layer.groups == 1 ? k.index(0) : panel / panels;
   Expr offset = (panel - group * panels) * tile.columns();
@@ -213,10 +225,17 @@ void DirectKernel::emitPanel(const Band &band, Pointer buffer, Expr panel) {
       leastHeight * std::max<int64_t>(getStaticValue(outputWidth), 1);
   tile.withPanel(
       k, offset, k.index(groupFilters), [&](const Tile &own, Expr width) {
+        Pointer excessSums =
+            excess ? excess->multiply(band, thread, offset, width) : Pointer();
         k.loop(k.index(0), band.outputPixels, tile.rows, [&](Expr first) {
           Exprs pixels = tile.listRows(first, band.outputPixels, least);
           Exprs sums =
               multiply(own, findWindows(band, group, pixels), column, first);
+          for (int64_t i = 0; excess && i < own.rows * own.vectors; ++i)
+            sums[i] = sums[i] +
+                      (excessSums + (pixels[i / own.vectors] * tile.columns() +
+                                     i % own.vectors * own.lanes))
+                          .load(own.lanes);
           own.finish(k, sums, buffer, epilogue, band.firstPixel, pixels,
                      group * groupFilters + offset, width);
         });
@@ -225,7 +244,7 @@ void DirectKernel::emitPanel(const Band &band, Pointer buffer, Expr panel) {
 
 void DirectKernel::emit() {
   Pointer input = k.input(layer.input());
-  bool isInPlace = encoding.matches(input) && runLength % dot.depth == 0 &&
+  bool isInPlace = encoding.matches(input) && runLength == dot.pad(runLength) &&
                    !layer.y.isPadded() && !layer.x.isPadded();
   Expr mostRows = k.index(bandHeight + leastHeight - 1);
   if (ShapedType::isStatic(getStaticValue(outputHeight)))
@@ -234,9 +253,12 @@ void DirectKernel::emit() {
   // The spare elements are read by the last, padded step of a run.
   ThreadLocal copy;
   if (!isInPlace)
-    copy = k.scratch(encoding.element, mostPixels * layer.channels + dot.depth);
+    copy =
+        k.scratch(encoding.element, mostPixels * layer.channels + dot.pad(1));
   ThreadLocal buffer =
       k.scratch(layer.sumType(), k.index(tile.rows * tile.columns()));
+  if (split && !split->excess.empty())
+    excess.emplace(k, layer, *split, getStaticValue(mostRows), tile.columns());
   std::optional<SparseProduct> sparse;
   if (SparseProduct::suits(layer, tile) &&
       getStaticValue(mostRows * outputWidth) > 0)
@@ -265,9 +287,12 @@ void DirectKernel::emit() {
                   rows * outputWidth};
         if (!isInPlace)
           fillBand(band.start, image, top, rows);
+        if (excess)
+          excess->readBand(band, thread);
         auto dense = [&] {
-          k.loop(begin * together, end * together, 1,
-                 [&](Expr panel) { emitPanel(band, buffer[thread], panel); });
+          k.loop(begin * together, end * together, 1, [&](Expr panel) {
+            emitPanel(band, thread, buffer[thread], panel);
+          });
         };
         if (!sparse)
           return dense();

@@ -1,7 +1,5 @@
 #include "InstructionSet.h"
 
-#include "Vectors.h"
-
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -43,6 +41,18 @@ static Expr emitMultiplyAdd(Expr sums, Expr lhs, Expr rhs) {
 
 static Expr emitPmaddwd(Expr sums, Expr lhs, Expr rhs) {
   return sums + call("x86.avx2.pmadd.wd", sums.getType(), {lhs, rhs});
+}
+
+static Expr emitPmaddubsw(Expr sums, Expr lhs, Expr rhs) {
+  Expr words;
+  for (int64_t first = 0; first < widthOf(lhs); first += 32) {
+    Expr left = slice(lhs, first, 32);
+    Expr pairs = call("x86.avx2.pmadd.ub.sw",
+                      VectorType::get(16, sums.getBuilder().getI16Type()),
+                      {left, slice(rhs, first, 32)});
+    words = words ? words + pairs : pairs;
+  }
+  return emitPmaddwd(sums, words, words.constant(1));
 }
 
 static Expr emitVpdpbusd(Expr sums, Expr lhs, Expr rhs) {
@@ -113,6 +123,9 @@ static constexpr DotStep kPairwise{2, 2, emitPairwiseProducts},
     kVpdpbusd{4, 0, emitVpdpbusd, /*isLhsUnsigned=*/true},
     kSdot{4, 0, emitSdot}, kFma{1, 0, emitFma},
     kMultiplyAdd{1, 1, emitMultiplyAdd};
+// The costs are those of Zen 3.
+static constexpr DotStep kPmaddubsw[] = {{4, 2, emitPmaddubsw, true, 1, 0.7},
+                                         {4, 3, emitPmaddubsw, true, 2, 0.57}};
 static constexpr TableStep kPshufb{16, emitPshufb},
     kVpermi2b{128, emitVpermi2b}, kTbl{64, emitTbl};
 
@@ -127,7 +140,7 @@ ArrayRef<InstructionSet> getInstructionSets() {
       {"avx-vnni", Triple::x86_64, "avx2,fma,avxvnni", 8, 16, 160, true,
        kVpdpbusd, kVpdpwssd, kFma, emitPacks, kPshufb},
       {"avx2", Triple::x86_64, "avx2,fma", 8, 16, 160, true, kPmaddwd, kPmaddwd,
-       kFma, emitPacks, kPshufb},
+       kFma, emitPacks, kPshufb, kPmaddubsw},
       {"neon-dot", Triple::aarch64, "neon,dotprod", 4, 32, 160, true, kSdot,
        kPairwise, kFma, nullptr, kTbl},
       {"generic", Triple::UnknownArch, "", 4, 16, 160, false, kPairwise,

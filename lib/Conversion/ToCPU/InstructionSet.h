@@ -3,13 +3,13 @@
 #ifndef MINMAX_LIB_CONVERSION_TOCPU_INSTRUCTIONSET_H
 #define MINMAX_LIB_CONVERSION_TOCPU_INSTRUCTIONSET_H
 
-#include "minmax/Dialect/Emitter.h"
+#include "Pointer.h"
 
 #include "llvm/TargetParser/Triple.h"
 
 namespace mlir::minmax {
 
-/// One way to add products to a vector of 32-bit sums. None can saturate.
+/// One way to add products to a vector of 32-bit sums.
 struct DotStep {
   /// Products per lane: 1 of f32, 2 of i16 or 4 of i8.
   int64_t depth;
@@ -18,6 +18,10 @@ struct DotStep {
   /// `lhs` and `rhs` hold `depth` adjacent elements per lane of `sums`.
   Expr (*emit)(Expr sums, Expr lhs, Expr rhs);
   bool isLhsUnsigned = false;
+  /// How many steps `emit` takes at once, with their operands end to end.
+  int64_t chain = 1;
+  /// Its time per product, as a share of that of the set's `codeDot`.
+  double cost = 1;
 
   bool isFloat() const { return depth == 1; }
   bool takesBytes() const { return depth == 4; }
@@ -29,7 +33,13 @@ struct DotStep {
   }
   /// Rounds a reduction's length up to whole steps.
   int64_t pad(int64_t length) const {
-    return llvm::divideCeilSigned(length, depth) * depth;
+    return llvm::divideCeilSigned(length, depth * chain) * depth * chain;
+  }
+  /// The operands of one step at `row`, repeated in every lane.
+  Expr broadcast(Pointer row, int64_t lanes) const {
+    Builder &b = row.address.getBuilder();
+    return reinterpret(splat(row.as(getSumType(b)).load(), lanes),
+                       getOperandType(b));
   }
 };
 
@@ -52,11 +62,14 @@ struct InstructionSet {
   /// The most that a task should keep in cache: a share of a small L2.
   int64_t cacheKiB;
   bool hasFma;
-  /// The quickest step for 8-bit codes, and the one for 16-bit values.
+  /// The quickest steps that cannot saturate: for codes, and for 16-bit values.
   DotStep codeDot, wordDot, floatDot;
   /// Saturates four registers of i32 to one of i8. Null if LLVM does as well.
   Expr (*narrow)(Expr) = nullptr;
   std::optional<TableStep> table = std::nullopt;
+  /// Quicker steps for weights that `takeExcess` has lowered. The first has no
+  /// chain.
+  ArrayRef<DotStep> saturatingDots = {};
 
   /// The same, but rounding each float product, as plain loops do.
   InstructionSet withSeparateRounding() const;

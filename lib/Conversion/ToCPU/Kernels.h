@@ -48,6 +48,10 @@ void emitRows(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
 
 void emitTranspose(KernelBuilder &kernel, TransposeOp op);
 
+/// `from` has `rows` rows of `columns`. The strides are those of rows.
+void transposeMatrix(KernelBuilder &kernel, Pointer from, Expr fromStride,
+                     Pointer to, Expr toStride, Expr rows, Expr columns);
+
 /// Replaces each rescale under `root` by its one-instruction form, where that
 /// provably gives the same codes.
 void selectFmaRescales(Operation *root);

@@ -111,8 +111,8 @@ void SparseProduct::addChunk(const Band &band, Expr thread, Expr chunk,
           Expr step = (lists[thread] + (source * kSteps + i))
                           .load()
                           .to(k.b.getI64Type());
-          Expr left = tile.broadcastStep(band.start +
-                                         (source * kChunk + step * kDepth));
+          Expr left = tile.dot.broadcast(
+              band.start + (source * kChunk + step * kDepth), tile.lanes);
           Pointer right = weights + step * (tile.vectors * width);
           for (int64_t v = 0; v < kPanels * tile.vectors; ++v)
             after[v] = tile.dot.emit(after[v], left,

@@ -14,10 +14,11 @@ double Tile::estimateCycles(int64_t rowCount, int64_t columnCount) const {
   auto cyclesPerStep = [&](int64_t width) {
     auto dots = static_cast<double>(rows * width);
     auto loads = static_cast<double>(rows + width);
-    constexpr double kLatency = 4;
+    // A step that adds apart from multiplying waits only for the add.
+    double latency = dot.temporaries == 0 ? 4 : 2;
     // Codes are narrowed four vectors at a time.
     double narrowing = width % 4 == 0 ? 1 : 1.05;
-    return (std::max({dots / 2, loads / 2, kLatency}) + loads / 8) * narrowing;
+    return (std::max({dots / 2, loads / 2, latency}) + loads / 8) * narrowing;
   };
   auto orLarge = [](int64_t size) {
     return ShapedType::isDynamic(size) ? kLargeSize : size;
@@ -36,7 +37,7 @@ Tile Tile::choose(const InstructionSet &isa, const DotStep &dot,
   for (int64_t rows = 1; rows <= kMaxRows; ++rows) {
     for (int64_t vectors = 1; vectors <= kMaxVectors; ++vectors) {
       // A single row uses each vector of the panel straight from memory.
-      int64_t operands = rows == 1 ? 1 : vectors + 1;
+      int64_t operands = dot.chain * (rows == 1 ? 1 : vectors + 1);
       if (rows * vectors + operands + dot.temporaries > isa.registers ||
           (rows > 2 && vectors > 4))
         break;
@@ -84,12 +85,6 @@ Exprs Tile::start(KernelBuilder &kernel, std::optional<Pointer> bias) const {
   return sums;
 }
 
-Expr Tile::broadcastStep(Pointer row) const {
-  ImplicitLocOpBuilder &b = row.address.getBuilder();
-  return reinterpret(splat(row.as(dot.getSumType(b)).load(), lanes),
-                     dot.getOperandType(b));
-}
-
 Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
                        ArrayRef<Pointer> lhs, Pointer panel, Expr length,
                        std::optional<Prefetch> prefetch) const {
@@ -98,19 +93,30 @@ Exprs Tile::accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,
   auto step = [&](Expr k, Exprs next) {
     if (prefetch)
       (prefetch->start + k * prefetch->stride).prefetch();
+    auto chain = [&](function_ref<Expr(Expr)> load) {
+      Exprs steps;
+      for (int64_t i = 0; i < dot.chain; ++i)
+        steps.push_back(load(k + i * dot.depth));
+      return concat(steps);
+    };
     Exprs rhs;
     for (int64_t vector = 0; vector < vectors; ++vector)
-      rhs.push_back(
-          (panel + k * columns() + vector * width).load(width).to(operand));
+      rhs.push_back(chain([&](Expr at) {
+        return (panel + at * columns() + vector * width)
+            .load(width)
+            .to(operand);
+      }));
     for (int64_t row = 0; row < rows; ++row) {
-      Expr left = broadcastStep(lhs[row] + k);
+      Expr left =
+          chain([&](Expr at) { return dot.broadcast(lhs[row] + at, lanes); });
       for (int64_t vector = 0; vector < vectors; ++vector)
         next[row * vectors + vector] =
             dot.emit(next[row * vectors + vector], left, rhs[vector]);
     }
     return next;
   };
-  return kernel.fold(kernel.index(0), length, dot.depth, sums, step);
+  return kernel.fold(kernel.index(0), length, dot.depth * dot.chain, sums,
+                     step);
 }
 
 Prefetch Tile::spreadPrefetch(Pointer next, int64_t length, Expr row,

@@ -64,9 +64,6 @@ struct Tile {
   /// Sums that start from `bias`, one per column, or from zero.
   Exprs start(KernelBuilder &kernel, std::optional<Pointer> bias = {}) const;
 
-  /// The elements of one step of a row, repeated in every lane.
-  Expr broadcastStep(Pointer row) const;
-
   /// Adds the products of `length` elements of each row with `panel`. A row is
   /// read up to whole steps.
   Exprs accumulate(KernelBuilder &kernel, ArrayRef<Expr> sums,

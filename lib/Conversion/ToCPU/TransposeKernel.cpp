@@ -52,23 +52,20 @@ static void copyRows(KernelBuilder &k, Pointer from, Pointer to, Axis rows,
   });
 }
 
-/// Elements are adjacent along `rows` in the input, and `columns` in the
-/// result.
-static void transposeBlocks(KernelBuilder &k, Pointer from, Pointer to,
-                            Axis rows, Axis columns) {
+void transposeMatrix(KernelBuilder &k, Pointer from, Expr fromStride,
+                     Pointer to, Expr toStride, Expr rows, Expr columns) {
   int64_t side = from.element.isInteger(8) ? 16 : k.target.isa.lanes;
-  k.loopOverVectors(rows.size, side, [&](Expr row, int64_t height) {
-    k.loopOverVectors(columns.size, side, [&](Expr column, int64_t width) {
+  k.loopOverVectors(columns, side, [&](Expr column, int64_t width) {
+    k.loopOverVectors(rows, side, [&](Expr row, int64_t height) {
       Exprs parts;
-      for (int64_t i = 0; i < width; ++i)
-        parts.push_back(
-            (from + ((column + i) * columns.from + row)).load(height));
-      Expr block = interleave(parts);
-      Pointer corner = to + (row * rows.to + column);
-      if (getStaticValue(rows.to) == width)
-        return corner.store(block);
       for (int64_t i = 0; i < height; ++i)
-        (corner + rows.to * i).store(slice(block, i * width, width));
+        parts.push_back((from + ((row + i) * fromStride + column)).load(width));
+      Expr block = interleave(parts);
+      Pointer corner = to + (column * toStride + row);
+      if (getStaticValue(toStride) == height)
+        return corner.store(block);
+      for (int64_t i = 0; i < width; ++i)
+        (corner + toStride * i).store(slice(block, i * height, height));
     });
   });
 }
@@ -95,7 +92,8 @@ void emitTranspose(KernelBuilder &k, TransposeOp op) {
     if (keepsRows)
       copyRows(k, from, to, rows, columns.size);
     else
-      transposeBlocks(k, from, to, rows, columns);
+      transposeMatrix(k, from, columns.from, to, rows.to, columns.size,
+                      rows.size);
   });
 }
 

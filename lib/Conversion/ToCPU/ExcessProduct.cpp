@@ -1,0 +1,124 @@
+#include "ExcessProduct.h"
+
+#include "Kernels.h"
+
+namespace mlir::minmax {
+
+std::optional<WeightSplit> WeightSplit::choose(const InstructionSet &isa,
+                                               const Layer &layer,
+                                               int64_t pixels) {
+  std::optional<WeightSplit> best;
+  if (layer.isFloat() || !layer.isPerPixel() || layer.groups != 1 ||
+      pixels == 0)
+    return best;
+  // Per output, in units of one product of the usual step.
+  constexpr double kPerExcess = 1.6, kPerFilter = 40, kPerInput = 3;
+  auto depth = static_cast<double>(layer.channels),
+       filters = static_cast<double>(layer.filters), least = depth;
+  double waste = ShapedType::isDynamic(pixels)
+                     ? 1
+                     : static_cast<double>(llvm::alignTo(pixels, isa.bytes())) /
+                           static_cast<double>(pixels);
+  for (const DotStep &dot : isa.saturatingDots) {
+    WeightSplit split{&dot, layer.readWeights<int8_t>()};
+    for (int64_t filter = 0; filter < layer.filters; ++filter) {
+      llvm::append_range(
+          split.excess,
+          takeExcess(MutableArrayRef(split.safe)
+                         .slice(filter * layer.channels, layer.channels),
+                     dot.chain));
+      split.starts.push_back(static_cast<int32_t>(split.excess.size()));
+    }
+    double cost = static_cast<double>(dot.pad(layer.channels)) * dot.cost;
+    if (!split.excess.empty())
+      cost += waste * (kPerFilter +
+                       (static_cast<double>(split.excess.size()) * kPerExcess +
+                        depth * kPerInput) /
+                           filters);
+    if (cost < least) {
+      least = cost;
+      best = std::move(split);
+    }
+  }
+  return best;
+}
+
+/// Interleaves four registers of bytes as AVX2 does best, each half on its own.
+static Expr interleaveWithinHalves(ArrayRef<Expr> rows) {
+  Builder &b = rows.front().getBuilder();
+  auto unpack = [](Expr lhs, Expr rhs, int64_t upper) {
+    int64_t width = widthOf(lhs), half = width / 2;
+    return permute(concat({lhs, rhs}), width, [&](int64_t i) {
+      return i % 2 * width + i / half * half + upper * half / 2 + i % half / 2;
+    });
+  };
+  Exprs parts;
+  for (int64_t upper : {0, 1}) {
+    Expr lhs = reinterpret(unpack(rows[0], rows[1], upper), b.getI16Type());
+    Expr rhs = reinterpret(unpack(rows[2], rows[3], upper), b.getI16Type());
+    parts.append({unpack(lhs, rhs, 0), unpack(lhs, rhs, 1)});
+  }
+  return reinterpret(concat(parts), b.getI8Type());
+}
+
+ExcessProduct::ExcessProduct(KernelBuilder &kernel, const Layer &layer,
+                             const WeightSplit &split, int64_t pixels,
+                             int64_t columns)
+    : k(kernel), channels(layer.channels), width(k.target.isa.bytes()),
+      stride(llvm::divideCeilSigned(pixels, width) * width), columns(columns),
+      starts(k.constant(split.starts)),
+      inputs(k.scratch(k.b.getI8Type(), k.index(channels * stride))),
+      byColumn(k.scratch(k.b.getI32Type(), k.index(columns * stride))),
+      byPixel(k.scratch(k.b.getI32Type(), k.index(columns * stride))) {
+  std::vector<int32_t> rows;
+  std::vector<int8_t> values;
+  for (Excess excess : split.excess) {
+    rows.push_back(excess.index);
+    values.push_back(excess.weight);
+  }
+  offsets = k.constant(rows);
+  weights = k.constant(values);
+}
+
+void ExcessProduct::readBand(const Band &band, Expr thread) {
+  transposeMatrix(k, band.start, k.index(channels), inputs[thread],
+                  k.index(stride), band.outputPixels, k.index(channels));
+}
+
+Pointer ExcessProduct::multiply(const Band &band, Expr thread, Expr first,
+                                Expr count) {
+  const DotStep &dot = k.target.isa.saturatingDots.front();
+  int64_t lanes = k.target.isa.lanes;
+  auto load = [&](Pointer index) { return index.load().to(k.b.getI64Type()); };
+  k.loop(count, [&](Expr column) {
+    Expr begin = load(starts + (first + column)),
+         end = load(starts + (first + column + 1));
+    k.loop(k.index(0), band.outputPixels, width, [&](Expr pixel) {
+      Exprs zeros(dot.depth, k.zeros(k.b.getI32Type(), lanes));
+      Exprs sums =
+          k.fold(begin, end, dot.depth, zeros, [&](Expr i, Exprs next) {
+            Exprs rows;
+            for (int64_t slot = 0; slot < dot.depth; ++slot)
+              rows.push_back((inputs[thread] +
+                              (load(offsets + (i + slot)) * stride + pixel))
+                                 .load(width));
+            Expr left = interleaveWithinHalves(rows);
+            Expr right = dot.broadcast(weights + i, lanes);
+            for (int64_t part = 0; part < dot.depth; ++part)
+              next[part] =
+                  dot.emit(next[part], slice(left, part * width, width), right);
+            return next;
+          });
+      (byColumn[thread] + (column * stride + pixel))
+          .store(permute(concat(sums), width, [](int64_t i) {
+            return i / 4 % 4 * 8 + i / 16 * 4 + i % 4;
+          }));
+    });
+  });
+  transposeMatrix(k, byColumn[thread], k.index(stride), byPixel[thread],
+                  k.index(columns), k.index(columns),
+                  divideCeil(band.outputPixels, lanes) * lanes);
+  return byPixel[thread];
+}
+
+} // namespace mlir::minmax
