@@ -20,4 +20,17 @@ ChannelSplit ChannelSplit::choose(llvm::ArrayRef<float> magnitudes,
   return split;
 }
 
+int64_t ChannelSplit::trimBudget(llvm::ArrayRef<float> magnitudes,
+                                 int64_t budget, int64_t step) {
+  // Saving the whole budget is worth a limit that is this much greater.
+  constexpr double kWorth = 0.5;
+  double least = choose(magnitudes, budget).limit;
+  for (int64_t fewer = step; fewer < budget; fewer += step) {
+    double saved = 1 - static_cast<double>(fewer) / static_cast<double>(budget);
+    if (choose(magnitudes, fewer).limit <= least * (1 + kWorth * saved))
+      return fewer;
+  }
+  return budget;
+}
+
 } // namespace mlir::minmax

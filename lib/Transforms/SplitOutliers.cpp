@@ -75,6 +75,7 @@ static SplitInput splitInput(Value input, PinOp pin, bool integerNorms) {
   int64_t budget = channels / kChannelsPerCopy / kVector * kVector;
   if (static_cast<int64_t>(magnitudes.size()) != channels || budget == 0)
     return {};
+  budget = ChannelSplit::trimBudget(magnitudes, budget, kVector);
   ChannelSplit split = ChannelSplit::choose(magnitudes, budget);
   Range before = getRange(pin).withZero();
   Range after = before.clampedTo({-split.limit, split.limit});

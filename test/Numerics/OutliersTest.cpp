@@ -22,6 +22,14 @@ TEST(ChannelSplit, SpendsTheBudgetOnTheOutliers) {
   EXPECT_EQ(split.limit, 15);
 }
 
+TEST(ChannelSplit, TrimsOnlyABudgetThatGainsLittle) {
+  std::vector<float> magnitudes(512, 1);
+  magnitudes[3] = 8;
+  EXPECT_EQ(ChannelSplit::trimBudget(magnitudes, 32, 8), 8);
+  magnitudes[3] = 800;
+  EXPECT_EQ(ChannelSplit::trimBudget(magnitudes, 32, 8), 32);
+}
+
 // The added channels fill whole vectors, so none may be left unassigned.
 TEST(ChannelSplit, SpendsTheWholeBudgetOnChannelsOfZeros) {
   ChannelSplit split = ChannelSplit::choose({0, 0}, 8);

@@ -20,6 +20,12 @@ struct ChannelSplit {
 
   /// The split with the least limit that adds at most `budget` channels.
   static ChannelSplit choose(llvm::ArrayRef<float> magnitudes, int64_t budget);
+
+  /// Each added channel costs time, and the last ones often gain little.
+  /// Returns the least multiple of `step` that does nearly as well as all of
+  /// `budget`.
+  static int64_t trimBudget(llvm::ArrayRef<float> magnitudes, int64_t budget,
+                            int64_t step);
 };
 
 } // namespace mlir::minmax
