@@ -1,8 +1,10 @@
 #include "minmax/Execution/Files.h"
 
 #include "minmax/Dialect/Constants.h"
+#include "minmax/Execution/TextBlobs.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/VirtualOutputBackends.h"
@@ -18,9 +20,12 @@ loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
     emitError(UnknownLoc::get(context)) << llvm::toString(file.takeError());
     return {};
   }
+  TextBlobs blobs = TextBlobs::take(*file);
   sources->AddNewSourceBuffer(std::move(*file), SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
-  if (!module || failed(verifyResources(*module)))
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(context, /*verifyAfterParse=*/false));
+  blobs.restore(context);
+  if (!module || failed(verify(*module)) || failed(verifyResources(*module)))
     return {};
   return module;
 }

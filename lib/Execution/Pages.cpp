@@ -4,6 +4,10 @@
 
 #include <sys/mman.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace mlir::minmax {
 
 Pages::Pages(size_t bytes) {
@@ -20,6 +24,13 @@ Pages::Pages(size_t bytes) {
           llvm::offsetToAlignedAddr(block.base(), kHugePage);
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+}
+
+void keepFreedPages() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
 #endif
 }
 

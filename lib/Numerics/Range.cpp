@@ -1,6 +1,16 @@
 #include "minmax/Numerics/Range.h"
 
-#include <array>
+#include "llvm/ADT/bit.h"
+
+#include <cstdint>
+
+// Calibration reads every element of every tensor through these loops.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define MINMAX_WIDEST_VECTORS                                                  \
+  __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define MINMAX_WIDEST_VECTORS
+#endif
 
 namespace mlir::minmax {
 
@@ -24,13 +34,15 @@ Range operator*(Range lhs, Range rhs) {
   return {min, max};
 }
 
+MINMAX_WIDEST_VECTORS
 static void raiseMagnitudes(std::vector<float> &magnitudes,
                             llvm::ArrayRef<float> rows) {
   size_t count = magnitudes.size();
-  for (; count != 0 && rows.size() >= count; rows = rows.drop_front(count))
+  for (size_t first = 0; count != 0 && first + count <= rows.size();
+       first += count)
     for (size_t channel = 0; channel < count; ++channel)
       magnitudes[channel] =
-          std::max(magnitudes[channel], std::abs(rows[channel]));
+          std::max(magnitudes[channel], std::abs(rows[first + channel]));
 }
 
 void RangeObserver::merge(const RangeObserver &other) {
@@ -42,30 +54,30 @@ void RangeObserver::merge(const RangeObserver &other) {
     raiseMagnitudes(channelMagnitudes, other.channelMagnitudes);
 }
 
+MINMAX_WIDEST_VECTORS
+static void widen(Range &range, bool &sawNaN, llvm::ArrayRef<float> values) {
+  // Integer minima vectorize without fast-math. Floats are in the order of
+  // their bits, once those of negative ones are flipped.
+  auto flip = [](int32_t bits) { return bits ^ ((bits >> 31) & INT32_MAX); };
+  constexpr int32_t kInfinity = 0x7F800000;
+  int32_t low = INT32_MAX, high = INT32_MIN, nans = 0;
+  for (float value : values) {
+    auto bits = llvm::bit_cast<int32_t>(value);
+    bool isNaN = (bits & INT32_MAX) > kInfinity;
+    low = std::min(low, isNaN ? INT32_MAX : flip(bits));
+    high = std::max(high, isNaN ? INT32_MIN : flip(bits));
+    nans |= static_cast<int32_t>(isNaN);
+  }
+  sawNaN |= nans != 0;
+  // Adding zero turns -0 into 0, so that sample order cannot show.
+  if (low <= high)
+    range = range.join({llvm::bit_cast<float>(flip(low)) + 0.0,
+                        llvm::bit_cast<float>(flip(high)) + 0.0});
+}
+
 void RangeObserver::observe(llvm::ArrayRef<float> values) {
   raiseMagnitudes(channelMagnitudes, values);
-  // Independent lanes let the compiler vectorize without fast-math.
-  constexpr size_t kLanes = 16;
-  std::array<float, kLanes> lows, highs;
-  std::array<int, kLanes> nans{};
-  lows.fill(std::numeric_limits<float>::infinity());
-  highs.fill(-std::numeric_limits<float>::infinity());
-  auto take = [&](size_t lane, float value) {
-    lows[lane] = value < lows[lane] ? value : lows[lane];
-    highs[lane] = value > highs[lane] ? value : highs[lane];
-    nans[lane] |= -static_cast<int>(std::isnan(value));
-  };
-  for (; values.size() >= kLanes; values = values.drop_front(kLanes))
-    for (size_t lane = 0; lane < kLanes; ++lane)
-      take(lane, values[lane]);
-  for (float value : values)
-    take(0, value);
-
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    // Adding zero turns -0 into 0, so that sample order cannot show.
-    range = range.join({lows[lane] + 0.0, highs[lane] + 0.0});
-    sawNaN |= nans[lane] != 0;
-  }
+  widen(range, sawNaN, values);
 }
 
 } // namespace mlir::minmax

@@ -27,6 +27,8 @@ void buildRaisePipeline(OpPassManager &pm) {
   pm.addPass(createSimplifyPass());
 }
 
+// Below, a pass is nested where it can be, to take the kernels in parallel.
+
 static void addBufferization(OpPassManager &pm) {
   using namespace bufferization;
   pm.addPass(createConvertElementwiseToLinalgPass());
@@ -35,39 +37,39 @@ static void addBufferization(OpPassManager &pm) {
   options.allowReturnAllocsFromLoops = true;
   options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
   pm.addPass(createOneShotBufferizePass(options));
-  pm.addPass(createCanonicalizerPass());
+  pm.nestAny().addPass(createCanonicalizerPass());
 }
 
 static void addMemoryPlanning(OpPassManager &pm) {
   using namespace bufferization;
   pm.addPass(createPlanMemoryPass());
-  pm.addPass(createCanonicalizerPass());
-  pm.addPass(createBufferDeallocationSimplificationPass());
+  pm.nestAny().addPass(createCanonicalizerPass());
+  pm.nestAny().addPass(createBufferDeallocationSimplificationPass());
   pm.addPass(createLowerDeallocationsPass());
-  pm.addPass(createCanonicalizerPass());
+  pm.nestAny().addPass(createCanonicalizerPass());
   pm.addNestedPass<func::FuncOp>(createOptimizeAllocationLivenessPass());
   pm.addPass(createConvertBufferizationToMemRefPass());
 }
 
 static void addLoweringToLLVM(OpPassManager &pm) {
-  pm.addPass(createConvertLinalgToLoopsPass());
+  pm.nestAny().addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createApproximateMathPass());
   arith::ArithExpandOpsPassOptions expansion;
   expansion.includeBf16 = true;
-  pm.addPass(arith::createArithExpandOpsPass(expansion));
-  pm.addPass(memref::createExpandStridedMetadataPass());
-  pm.addPass(createLowerAffinePass());
-  pm.addPass(createSCFToControlFlowPass());
+  pm.nestAny().addPass(arith::createArithExpandOpsPass(expansion));
+  pm.nestAny().addPass(memref::createExpandStridedMetadataPass());
+  pm.nestAny().addPass(createLowerAffinePass());
+  pm.nestAny().addPass(createSCFToControlFlowPass());
   pm.addPass(createReturnFailuresPass());
-  pm.addPass(createConvertMathToLLVMPass());
+  pm.nestAny().addPass(createConvertMathToLLVMPass());
   pm.addPass(createConvertMathToLibmPass());
   pm.addPass(createConvertVectorToLLVMPass());
-  pm.addPass(createArithToLLVMConversionPass());
+  pm.nestAny().addPass(createArithToLLVMConversionPass());
   pm.addPass(createFinalizeMemRefToLLVMConversionPass());
   pm.addPass(createConvertFuncToLLVMPass());
   pm.addPass(createConvertControlFlowToLLVMPass());
-  pm.addPass(createConvertIndexToLLVMPass());
-  pm.addPass(createUBToLLVMConversionPass());
+  pm.nestAny().addPass(createConvertIndexToLLVMPass());
+  pm.nestAny().addPass(createUBToLLVMConversionPass());
   pm.addPass(createConvertOpenMPToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }

@@ -1,6 +1,8 @@
 // mlir-opt with the minmax dialect and passes.
 
 #include "minmax/Execution/Files.h"
+#include "minmax/Execution/Pages.h"
+#include "minmax/Execution/TextBlobs.h"
 #include "minmax/Import/InputFile.h"
 #include "minmax/Pipelines/Pipelines.h"
 
@@ -13,6 +15,7 @@ using namespace mlir;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  minmax::keepFreedPages();
   DialectRegistry registry;
   minmax::registerDialects(registry);
   registerAllPasses();
@@ -29,6 +32,14 @@ int main(int argc, char **argv) {
     llvm::WithColor::error() << llvm::toString(input.takeError()) << "\n";
     return EXIT_FAILURE;
   }
+  minmax::TextBlobs blobs;
+  if (config.inputSplitMarker().empty())
+    blobs = minmax::TextBlobs::take(*input);
+  // The driver's only hook between parsing and the passes.
+  config.setPassPipelineSetupFn([&blobs, original = config](PassManager &pm) {
+    blobs.restore(pm.getContext());
+    return original.setupPassPipeline(pm);
+  });
   return asMainReturnCode(minmax::writeFile(outputPath, [&](raw_ostream &os) {
     return MlirOptMain(os, std::move(*input), registry, config);
   }));

@@ -222,6 +222,7 @@ LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  keepFreedPages();
   for (cl::SubCommand *command :
        {&cl::SubCommand::getTopLevel(), &calibrateCommand, &runCommand,
         &compileCommand, &mergeCommand})

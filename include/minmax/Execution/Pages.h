@@ -21,6 +21,10 @@ private:
   char *start = nullptr;
 };
 
+/// Makes this process's `malloc` reuse large blocks. It would otherwise map
+/// each anew, and take a fault on every page of every copy of a weight.
+void keepFreedPages();
+
 } // namespace mlir::minmax
 
 #endif // MINMAX_EXECUTION_PAGES_H
