@@ -26,36 +26,29 @@ static bool gainsFromRaising(ModuleOp module) {
          !isQuantized(module);
 }
 
-/// Every pass would otherwise end in a check of every kernel.
-static LogicalResult runPasses(ModuleOp module,
-                               function_ref<void(PassManager &)> build) {
-  PassManager pm(module.getContext());
-  pm.enableVerifier(false);
-  build(pm);
-  return pm.run(module);
-}
-
 static LogicalResult lowerToBuffers(ModuleOp module, const Entry &entry,
                                     const CpuOptions &options) {
   for (auto function : module.getOps<FunctionOpInterface>())
     function.setVisibility(function.getName() == entry.name
                                ? SymbolTable::Visibility::Public
                                : SymbolTable::Visibility::Private);
-  return runPasses(module, [&](PassManager &pm) {
-    pm.addPass(createSymbolDCEPass());
-    pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
-    if (options.tuned && gainsFromRaising(module))
-      buildRaisePipeline(pm);
-    buildBufferPipeline(pm, options);
-  });
+  PassManager pm(module.getContext());
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
+  if (options.tuned && gainsFromRaising(module))
+    buildRaisePipeline(pm);
+  buildBufferPipeline(pm, options);
+  return pm.run(module);
 }
 
 static LogicalResult lowerBuffers(ModuleOp module, const Entry &entry) {
-  return runPasses(module, [&](PassManager &pm) {
-    pm.addPass(createToCInterfacePass({entry.name}));
-    pm.addPass(createSymbolDCEPass());
-    buildLLVMPipeline(pm);
-  });
+  PassManager pm(module.getContext());
+  // Each of the many passes would otherwise end in a check of every kernel.
+  pm.enableVerifier(false);
+  pm.addPass(createToCInterfacePass({entry.name}));
+  pm.addPass(createSymbolDCEPass());
+  buildLLVMPipeline(pm);
+  return failure(failed(pm.run(module)) || failed(verify(module)));
 }
 
 /// The output of target=cpu gets its C interface from a module that only
@@ -83,11 +76,10 @@ static LogicalResult wrapLowered(ModuleOp module, const Entry &entry) {
 FailureOr<Lowered> lower(ModuleOp module, const Entry &entry,
                          const CpuOptions &options,
                          const std::function<void(ModuleOp)> &edit) {
-  for (StringRef name :
-       {kRunName, kReleaseName, kWorkspaceBytesName, kReserveName})
-    if (Operation *taken = module.lookupSymbol(name))
-      return emitError(taken->getLoc())
-             << "the name '" << name << "' is reserved";
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    if (symbol.getName().starts_with("minmax."))
+      return emitError(symbol.getLoc())
+             << "names that start with 'minmax.' are reserved";
   bool isLowered = isa<LLVM::LLVMFuncOp>(module.lookupSymbol(entry.name));
   if (isLowered && edit)
     return emitError(entry.loc) << "cannot look inside the output of "
@@ -107,8 +99,7 @@ FailureOr<Lowered> lower(ModuleOp module, const Entry &entry,
   if (edit)
     edit(module);
   if (failed(isLowered ? wrapLowered(module, entry)
-                       : lowerBuffers(module, entry)) ||
-      failed(verify(module)))
+                       : lowerBuffers(module, entry)))
     return failure();
 
   lowered.workspaceBytes = module.lookupSymbol(kRunName)

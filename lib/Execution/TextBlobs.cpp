@@ -83,7 +83,8 @@ TextBlobs TextBlobs::take(std::unique_ptr<llvm::MemoryBuffer> &file) {
   std::string shorter;
   const char *copied = text.begin();
   for (const Line &line : lines) {
-    AsmResourceBlob blob = HeapAsmResourceBlob::allocate(line.digits.size() / 2, line.alignment);
+    AsmResourceBlob blob =
+        HeapAsmResourceBlob::allocate(line.digits.size() / 2, line.alignment);
     if (!decodeInParallel(line.digits, blob.getMutableData().data()))
       return {};
     taken.blobs.emplace_back(line.key, std::move(blob));

@@ -17,6 +17,8 @@ def measure_peak(model: Path, count: int) -> int:
     # A sparse file of zeros.
     np.lib.format.open_memmap("x.npy", "w+", np.float32, (count, *SAMPLE[1:]))
     command = ["minmax", "calibrate", str(model), "--input=x.npy", "-o", "out.mlir"]
+    # Each thread has its own tensors, and a few samples would leave some of many idle.
+    command.append("--threads=2")
     _, status, usage = os.wait4(os.posix_spawnp("minmax", command, os.environ), 0)
     Path("x.npy").unlink()
     assert status == 0

@@ -45,6 +45,8 @@ for features, pattern in [("+xop,+avx512f", "cannot run code"), ("+a*/", "not a 
 
 expect_failure("ends in .so or .o", model, "m.txt")
 expect_failure("unknown instruction set", model, "m.o", "--isa=mmx")
+reserved = tools.write("reserved.mlir", model.read_text().replace("@forward", "@minmax.run"))
+expect_failure("reserved.mlir:.*are reserved", reserved, "m.o")
 expect_failure("cannot write", model, "absent/m.o")
 Path("taken.h").mkdir()
 expect_failure("cannot write", model, "taken.o")

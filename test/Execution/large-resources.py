@@ -15,7 +15,9 @@ constants = "".join(
     for key, size in sizes.items()
 )
 entries = ",\n".join(f'      {key}: "0x04000000{data}"' for key, data in blobs.items())
-good = f"{constants}\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{entries}\n    }}\n  }}\n#-}}\n"
+good = (
+    f"{constants}\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{entries}\n    }}\n  }}\n#-}}\n"
+)
 last = blobs["chunks"]
 
 for name, text in {

@@ -241,7 +241,7 @@ struct PlanMemory : impl::PlanMemoryPassBase<PlanMemory> {
          llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (function.isExternal() || isKernel(function))
         continue;
-      if (function.getName() == kRunName) {
+      if (isRun(function)) {
         function.walk(carryByCopy);
         placeInWorkspace(function);
       } else {

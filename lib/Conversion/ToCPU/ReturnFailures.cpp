@@ -1,4 +1,5 @@
-#include "minmax/Conversion/CInterface.h"
+#include "Workspace.h"
+
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Passes.h"
 
@@ -33,7 +34,7 @@ namespace {
 struct ReturnFailures : impl::ReturnFailuresPassBase<ReturnFailures> {
   void runOnOperation() override {
     auto run = getOperation().lookupSymbol<func::FuncOp>(kRunName);
-    if (!run)
+    if (!run || !isRun(run))
       return;
     for (auto [number, check] :
          llvm::enumerate(llvm::to_vector(run.getOps<cf::AssertOp>())))

@@ -77,6 +77,15 @@ static Value alignUp(ImplicitLocOpBuilder &b, Value pointer) {
       arith::AndIOp::create(b, negated, emitI64(b, kBufferAlignment - 1)));
 }
 
+bool isRun(func::FuncOp function) {
+  Type pointer = function.getNumArguments() == 0
+                     ? Type()
+                     : function.getArgumentTypes().front();
+  return function.getName() == kRunName &&
+         isa_and_present<LLVM::LLVMPointerType>(pointer) &&
+         function.getResultTypes() == ArrayRef(pointer);
+}
+
 bool isPlainBuffer(Type type) {
   auto buffer = dyn_cast<MemRefType>(type);
   return buffer && buffer.getLayout().isIdentity() &&
