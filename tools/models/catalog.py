@@ -16,7 +16,10 @@ class Model:
     transformer: bool = False
     calibration_samples: int = 128
     evaluation_samples: int = 128
-    # False for a model that MinMax is known to ruin. It runs only when named.
+    # More flags for export.py.
+    options: tuple[str, ...] = ()
+    # False for a model that MinMax is known to ruin, or that needs a data set. It runs only when
+    # named.
     by_default: bool = True
 
 
@@ -46,6 +49,16 @@ MODELS = {
             transformer=True,
             calibration_samples=32,
             evaluation_samples=64,
+        ),
+        Model(
+            "distilbert-reviews",
+            "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+            tasks.ACCURACY,
+            transformer=True,
+            calibration_samples=32,
+            evaluation_samples=400,
+            options=("--reviews", "--tokens=48"),
+            by_default=False,
         ),
         Model(
             "distilgpt2",

@@ -44,7 +44,13 @@ def parse_arguments() -> argparse.Namespace:
         type=positive,
         help=f"default: {SAMPLES}, or {CAUSAL_LM_EVALUATION_SAMPLES} for a causal LM",
     )
-    parser.add_argument(
+    text = parser.add_mutually_exclusive_group()
+    text.add_argument(
+        "--reviews",
+        action="store_true",
+        help="take labelled sentences from NLTK's sentence_polarity corpus",
+    )
+    text.add_argument(
         "--text",
         type=Path,
         metavar="FILE",
@@ -60,34 +66,43 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def draw_inputs(model: pretrained.Pretrained, args: argparse.Namespace) -> list[torch.Tensor]:
-    """The calibration samples and then the evaluation samples, as one tensor per argument."""
+def draw_samples(
+    model: pretrained.Pretrained, args: argparse.Namespace
+) -> tuple[list[torch.Tensor], list[int]]:
+    """The calibration and then the evaluation samples: a tensor per argument, and any labels."""
     causal = model.kind is pretrained.Kind.CAUSAL_LM
     evaluation = args.evaluation_samples or (CAUSAL_LM_EVALUATION_SAMPLES if causal else SAMPLES)
     count = args.calibration_samples + evaluation
     rng = random.Random(args.seed)
     if model.kind is pretrained.Kind.IMAGE:
-        return model.preprocess(samples.crops(count, rng))
+        return model.preprocess(samples.crops(count, rng)), []
+    if args.reviews:
+        labels = samples.film_reviews()
+        lines = samples.choose_lines(list(labels), count, rng)
+        return model.preprocess(lines), [labels[line] for line in lines]
     lines = args.text.read_text("utf-8").splitlines() if args.text else samples.python_reference()
-    return model.preprocess(samples.choose_lines(lines, count, rng))
+    return model.preprocess(samples.choose_lines(lines, count, rng)), []
 
 
 def main() -> None:
     args = parse_arguments()
     model = pretrained.load(args.model, args.tokens)
-    inputs = draw_inputs(model, args)
+    inputs, labels = draw_samples(model, args)
     calibration = [argument[: args.calibration_samples] for argument in inputs]
     evaluation = [argument[args.calibration_samples :] for argument in inputs]
 
     export = Export(args.output)
     export.folder.mkdir(parents=True, exist_ok=True)
     # An earlier export here may have had more arguments.
-    for stale in [export.reference, *export.inputs("calibration"), *export.inputs("evaluation")]:
+    arguments = [*export.inputs("calibration"), *export.inputs("evaluation")]
+    for stale in [export.reference, export.labels, *arguments]:
         stale.unlink(missing_ok=True)
     shutil.rmtree(export.peer, ignore_errors=True)
     for argument in range(len(inputs)):
         np.save(export.input("calibration", argument), calibration[argument].numpy())
         np.save(export.input("evaluation", argument), evaluation[argument].numpy())
+    if labels:
+        np.save(export.labels, labels[args.calibration_samples :])
 
     batches = list(zip(*(argument.split(1) for argument in evaluation), strict=True))
     program = frontend.trace(model.module, batches[0], dynamic_batch=args.dynamic_batch)

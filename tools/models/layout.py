@@ -30,6 +30,11 @@ class Export:
         return self.folder / "reference.npy"
 
     @property
+    def labels(self) -> Path:
+        """The class of each evaluation sample, if the samples have one."""
+        return self.folder / "labels.npy"
+
+    @property
     def peer(self) -> Path:
         """The folder that keeps the peer's outputs on the evaluation samples."""
         return self.folder / "peer"

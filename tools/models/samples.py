@@ -1,7 +1,9 @@
-"""Real photographs and prose that need no download."""
+"""Real photographs and prose to calibrate and evaluate on."""
 
 import math
+import os
 import random
+from pathlib import Path
 from pydoc_data.topics import topics
 
 import skimage.data
@@ -43,6 +45,26 @@ def python_reference() -> list[str]:
     # Prose starts with a letter; code, grammar and tables do not.
     prose = (paragraph.split() for paragraph in paragraphs if paragraph[:1].isalpha())
     return [" ".join(words) for words in prose if len(words) >= 25]
+
+
+def film_reviews() -> dict[str, int]:
+    """Sentences of reviews, each with 0 if negative and 1 if positive.
+
+    This is the sentence polarity dataset v1.0 of Bo Pang and Lillian Lee (ACL 2005, CC BY 4.0).
+    """
+    roots = [*os.environ.get("NLTK_DATA", "").split(os.pathsep), "~/nltk_data"]
+    folders = (Path(root, "corpora/sentence_polarity").expanduser() for root in roots if root)
+    folder = next(filter(Path.is_dir, folders), None)
+    if folder is None:
+        raise SystemExit(
+            "error: expected corpora/sentence_polarity in $NLTK_DATA or ~/nltk_data; get it with "
+            "`python -m nltk.downloader sentence_polarity`, or from conda-forge's nltk_data"
+        )
+    return {
+        line.strip(): label
+        for label, name in enumerate(["rt-polarity.neg", "rt-polarity.pos"])
+        for line in (folder / name).read_text("utf-8").splitlines()
+    }
 
 
 def choose_lines(lines: list[str], count: int, rng: random.Random) -> list[str]:

@@ -29,6 +29,10 @@ def top1_agreement(export: Export, logits: Array) -> str:
     return f"{np.mean(np.load(export.reference).argmax(-1) == logits.argmax(-1)):.1%}"
 
 
+def accuracy(export: Export, logits: Array) -> str:
+    return f"{np.mean(np.load(export.labels) == logits.argmax(-1)):.1%}"
+
+
 def pooled_cosine(export: Export, states: Array) -> str:
     """The mean cosine to PyTorch's embedding, which is the mean state of the real tokens."""
     _, mask = map(np.load, export.inputs("evaluation"))
@@ -56,5 +60,6 @@ def perplexity(export: Export, logits: Array) -> str:
 
 
 TOP1_AGREEMENT = Task("top-1 agreement with float", top1_agreement)
+ACCURACY = Task("accuracy on labelled samples", accuracy)
 POOLED_COSINE = Task("cosine of pooled embeddings to float's", pooled_cosine)
 PERPLEXITY = Task("perplexity", perplexity)
