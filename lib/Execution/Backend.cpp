@@ -3,6 +3,8 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Parallel.h"
 #include "llvm/Target/TargetMachine.h"
@@ -80,11 +82,40 @@ static llvm::Error keepPart(llvm::Module &module,
   return module.materializeAll();
 }
 
+static bool usesBf16(llvm::Module &module) {
+  return llvm::any_of(module, [](llvm::Function &function) {
+    return llvm::any_of(llvm::instructions(function), [](auto &instruction) {
+      return instruction.getType()->getScalarType()->isBFloatTy();
+    });
+  });
+}
+
+/// Code generation calls this even to move a bf16, and GCC's runtime has had it
+/// only since version 13.
+static void defineBf16Rounding(llvm::Module &module) {
+  llvm::IRBuilder<> b(module.getContext());
+  // An f16 is returned in the same register, and needs no call itself.
+  llvm::Function *function = llvm::Function::Create(
+      llvm::FunctionType::get(b.getHalfTy(), b.getFloatTy(), false),
+      llvm::GlobalValue::InternalLinkage, "__truncsfbf2", module);
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", function));
+  llvm::Value *real = function->getArg(0);
+  llvm::Value *bits = b.CreateBitCast(real, b.getInt32Ty());
+  llvm::Value *half =
+      b.CreateAdd(b.CreateAnd(b.CreateLShr(bits, 16), 1), b.getInt32(0x7FFF));
+  bits = b.CreateSelect(b.CreateFCmpUNO(real, real), b.CreateOr(bits, 0x400000),
+                        b.CreateAdd(bits, half));
+  b.CreateRet(b.CreateBitCast(
+      b.CreateTrunc(b.CreateLShr(bits, 16), b.getInt16Ty()), b.getHalfTy()));
+}
+
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 emitObject(llvm::Module &module, const Processor &processor,
            function_ref<void(llvm::Module &)> finish) {
   std::unique_ptr<llvm::TargetMachine> machine = processor.createMachine();
   runPasses(module, *machine, "globaldce,default<O2>");
+  if (usesBf16(module))
+    defineBf16Rounding(module);
   if (finish)
     finish(module);
   return llvm::orc::SimpleCompiler(*machine)(module);

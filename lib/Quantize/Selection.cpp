@@ -2,12 +2,12 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Numerics/Weights.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "llvm/ADT/MapVector.h"
@@ -167,9 +167,7 @@ LogicalResult Selection::report(Operation *root, bool strict) const {
     if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
       reason = explainUnraised(structured);
       isHeavy = !reason.empty();
-    } else if (isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
-                   tosa::TransposeConv2DOp, tosa::MatMulOp>(op) &&
-               isFloatTensor(op->getResult(0).getType())) {
+    } else if (isHeavyTosaOp(op) && isFloatTensor(op->getResult(0).getType())) {
       reason = "this form of it is not supported";
       isHeavy = true;
     }

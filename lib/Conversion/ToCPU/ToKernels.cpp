@@ -1,6 +1,7 @@
 #include "Kernels.h"
 
 #include "minmax/Dialect/Marks.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
@@ -154,15 +155,8 @@ struct ToKernels : impl::ToKernelsPassBase<ToKernels> {
       selectFmaRescales(module);
 
     // A float layer that rounded otherwise could change the integers after it.
-    bool isQuantized = module
-                           .walk([](Operation *op) {
-                             return llvm::isa<QuantizeOp, DequantizeOp,
-                                              RescaleOp, FmaRescaleOp>(op)
-                                        ? WalkResult::interrupt()
-                                        : WalkResult::advance();
-                           })
-                           .wasInterrupted();
-    InstructionSet chosen = isQuantized ? set->withSeparateRounding() : *set;
+    InstructionSet chosen =
+        isQuantized(module) ? set->withSeparateRounding() : *set;
 
     SmallVector<Stages> kernels;
     for (auto function : module.getOps<func::FuncOp>())
