@@ -24,8 +24,6 @@ def PinStatsPass : MinMax_Pass<"pin-stats"> {
     ```
   }];
   let options = [
-    Option<"requireStats", "require-stats", "bool", "true",
-           "Fail if the module has no stats at all">,
     Option<"statsFile", "stats-file", "std::string", "",
            "A file of ranges by name, which override those in the module">,
   ];
@@ -61,11 +59,45 @@ def SimplifyPass : MinMax_Pass<"simplify"> {
     Sinks transposes and reshapes until they cancel. Folds padding, batch norm,
     bias and division into convolutions, linear layers and pools. Fuses a
     function of one tensor, however many ops spell it, into one `minmax.map`.
-    Recognizes softmax, layer norm and RMS norm.
+    Recognizes softmax, layer norm and RMS norm. Hands the stats of each channel
+    to the layer that reads them.
 
     Changed weights stay as expressions over the original constants, so that no
     float copy of the model is made.
   }];
+}
+
+def ChooseSchemesPass : MinMax_Pass<"choose-schemes"> {
+  let summary = "Record how each op is to be quantized";
+  let description = [{
+    Writes the settings as `minmax.scheme` on the module, and on each op for which
+    the recipe changes them. The later passes read them there. Refuses settings
+    that make no sense together, and methods whose stats were not recorded.
+  }];
+  let options = [
+    Option<"settings", "settings", "std::string", "",
+           "Options of quantize-minmax, such as {weight-type=i4 dynamic}">,
+    Option<"recipe", "recipe", "std::string", "",
+           "A JSON file of settings by op name or kind">,
+  ];
+}
+
+def ChooseRangesPass : MinMax_Pass<"choose-ranges"> {
+  let summary = "Narrow the range of each pin by its scheme's range method";
+}
+
+def RebalancePass : MinMax_Pass<"rebalance"> {
+  let summary = "Apply cross-layer equalization and SmoothQuant";
+  let description = [{
+    Each divides the channels of an activation by factors, and multiplies the
+    weights that read them by the same, so the float result does not change. The
+    division is folded into the norm or layer before it, if nothing else reads
+    that.
+  }];
+  let options = [
+    Option<"integerNorms", "integer-norms", "bool", "false",
+           "Smooth only where the division can be folded, with no float op">,
+  ];
 }
 
 def SplitOutliersPass : MinMax_Pass<"split-outliers"> {
@@ -76,7 +108,7 @@ def SplitOutliersPass : MinMax_Pass<"split-outliers"> {
     it to the next linear layer `n` times, with its column of weights repeated.
     The float result is the same, and the layer grows by a sixteenth at most.
 
-    It needs the `channel_magnitudes` that `minmax calibrate` records.
+    It needs the `per_channel` stats that `minmax calibrate` records.
   }];
   let options = [
     Option<"integerNorms", "integer-norms", "bool", "false",
@@ -89,7 +121,10 @@ def AssignTypesPass : MinMax_Pass<"assign-types"> {
   let description = [{
     Joins the ranges of values that must share a scale, computes MinMax
     parameters, quantizes weights and biases, and puts `quant.qcast` and
-    `quant.dcast` where float and quantized ops meet. Removes all pins.
+    `quant.dcast` where float and quantized ops meet. Where a scheme cannot pass
+    codes from op to op, each matmul, convolution and embedding is isolated: its
+    operands are quantized, and its result is a float. Removes all pins and
+    schemes.
   }];
   let options = [
     Option<"strict", "strict", "bool", "false",
@@ -114,6 +149,13 @@ def MakeIntegerPass : MinMax_Pass<"make-integer"> {
     Fixes every multiplier, shift, zero point and table, for all targets. No
     `!quant.uniform` type remains. Back ends compute no parameter, which is why
     they agree bit for bit.
+  }];
+}
+
+def ExpandPackedPass : MinMax_Pass<"expand-packed"> {
+  let summary = "Spell unpack, decode and grouped_linear with simpler minmax ops";
+  let description = [{
+    The weights stay packed in the module, and are widened as it runs.
   }];
 }
 

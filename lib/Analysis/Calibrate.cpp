@@ -4,6 +4,7 @@
 
 #include "minmax/Analysis/Calibrate.h"
 
+#include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Execution/Progress.h"
@@ -23,13 +24,14 @@
 namespace mlir::minmax {
 
 static constexpr llvm::StringLiteral kObserveName = "minmax_observe";
+static constexpr llvm::StringLiteral kChannelsName = "minmax_observe_channels";
 static constexpr llvm::StringLiteral kEnterName = "minmax_enter";
 
 namespace {
 /// What one thread has seen. Joining these commutes, so the result does not
 /// depend on which thread ran which batch.
 struct Observations {
-  std::vector<RangeObserver> probes;
+  std::vector<TensorObserver> probes;
   /// Whether each region ran.
   llvm::BitVector regions;
 
@@ -43,14 +45,24 @@ struct Observations {
 
 static thread_local Observations *current = nullptr;
 
-/// Takes the index of a probe, then an unranked memref.
-static void observe(int64_t probe, int64_t rank, void *descriptor) {
+static ArrayRef<float> getValues(int64_t rank, void *descriptor) {
   DynamicMemRefType<float> tensor(
       ::UnrankedMemRefType<float>{rank, descriptor});
-  current->probes[probe].observe(
-      {tensor.data + tensor.offset,
-       static_cast<size_t>(
-           countElements({tensor.sizes, static_cast<size_t>(rank)}))});
+  return {tensor.data + tensor.offset,
+          static_cast<size_t>(
+              countElements({tensor.sizes, static_cast<size_t>(rank)}))};
+}
+
+/// These take the index of a probe, then an unranked memref.
+static void observe(int64_t probe, int64_t rank, void *descriptor) {
+  TensorObserver &observer = current->probes[probe];
+  observer.observe(getValues(rank, descriptor));
+  if (observer.histogram)
+    observer.histogram->observe(getValues(rank, descriptor));
+}
+
+static void observeChannels(int64_t probe, int64_t rank, void *descriptor) {
+  current->probes[probe].channels.observe(getValues(rank, descriptor));
 }
 
 static void enter(int64_t region) { current->regions.set(region); }
@@ -119,32 +131,49 @@ insertFlags(ModuleOp copy, const ModelKeys &keys, const IRMapping &copies) {
 
 /// Replaces each pin with a call to `observe`, and adds its observer. Returns
 /// the indices into `ModelKeys::tensors` that each stands for.
-static std::vector<Shape> insertProbes(ModuleOp module,
-                                       std::vector<RangeObserver> &observers) {
+static std::vector<Shape> insertProbes(ModuleOp module, bool distributions,
+                                       std::vector<TensorObserver> &observers) {
   std::vector<Shape> tensors;
   ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
   auto unranked = mlir::UnrankedMemRefType::get(b.getF32Type(), 0);
-  func::FuncOp callee =
+  func::FuncOp onTensor =
       declareCallback(module, kObserveName, {b.getI64Type(), unranked});
-  DenseMap<PinOp, int64_t> channels;
-  for (auto [layer, pin] : findOutlierCandidates(module))
-    channels[pin] = shapeOf(layer.getWeight()).back();
-  module.walk([&](PinOp pin) {
-    if (isF32Tensor(pin)) {
-      b.setInsertionPoint(pin);
-      Value observer = createIndex(b, observers.size());
-      tensors.emplace_back(pin.getProbes().value_or(ArrayRef<int64_t>()));
-      observers.emplace_back().channelMagnitudes.resize(channels.lookup(pin));
-      Value buffer = bufferization::ToBufferOp::create(
-          b, MemRefType::get(shapeOf(pin), b.getF32Type()), pin.getInput(),
-          /*read_only=*/true);
-      func::CallOp::create(
-          b, callee,
-          ValueRange{observer, memref::CastOp::create(b, unranked, buffer)});
+  func::FuncOp onChannels =
+      declareCallback(module, kChannelsName, {b.getI64Type(), unranked});
+  auto call = [&](func::FuncOp callee, Value tensor) {
+    b.setInsertionPointAfterValue(tensor);
+    Value observer = createIndex(b, observers.size() - 1);
+    Value buffer = bufferization::ToBufferOp::create(
+        b, MemRefType::get(shapeOf(tensor), b.getF32Type()), tensor,
+        /*read_only=*/true);
+    func::CallOp::create(
+        b, callee,
+        ValueRange{observer, memref::CastOp::create(b, unranked, buffer)});
+  };
+  DenseMap<PinOp, Operation *> readers;
+  for (auto [layer, pin] : findChannelPins(module))
+    readers.try_emplace(pin, layer);
+
+  SmallVector<PinOp> pins;
+  module.walk([&](PinOp pin) { pins.push_back(pin); });
+  for (PinOp pin : llvm::make_filter_range(pins, isF32Tensor)) {
+    tensors.emplace_back(pin.getProbes().value_or(ArrayRef<int64_t>()));
+    TensorObserver &observer = observers.emplace_back();
+    if (distributions)
+      observer.histogram.emplace();
+    call(onTensor, pin);
+    if (Operation *layer = readers.lookup(pin)) {
+      ChannelObserver &channels = observer.channels;
+      channels.lowest.resize(countInputChannels(layer));
+      channels.highest = channels.lowest;
+      channels.sums.resize(distributions ? channels.lowest.size() : 0);
+      call(onChannels, layer->getOperand(0));
     }
+  }
+  for (PinOp pin : pins) {
     pin.replaceAllUsesWith(pin.getInput());
     pin.erase();
-  });
+  }
   return tensors;
 }
 
@@ -186,7 +215,7 @@ static LogicalResult runProbes(const Model &model, const Samples &samples,
 
 FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
                                   const Samples &samples,
-                                  const CpuOptions &options, unsigned threads) {
+                                  const CalibrateOptions &options) {
   module.getContext()
       ->loadDialect<MinMaxDialect, arith::ArithDialect, func::FuncDialect,
                     bufferization::BufferizationDialect,
@@ -213,13 +242,16 @@ FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
   if (failed(pm.run(copy)))
     return failure();
   Observations seen{{}, llvm::BitVector(regions.size())};
-  std::vector<Shape> tensors = insertProbes(copy, seen.probes);
-  FailureOr<Model> model =
-      Model::compile(copy, entry, options,
-                     {{{kObserveName, reinterpret_cast<void *>(observe)},
-                       {kEnterName, reinterpret_cast<void *>(enter)}},
-                      {}});
-  if (failed(model) || failed(runProbes(*model, samples, threads, seen)))
+  std::vector<Shape> tensors =
+      insertProbes(copy, options.distributions, seen.probes);
+  FailureOr<Model> model = Model::compile(
+      copy, entry, options.cpu,
+      {{{kObserveName, reinterpret_cast<void *>(observe)},
+        {kChannelsName, reinterpret_cast<void *>(observeChannels)},
+        {kEnterName, reinterpret_cast<void *>(enter)}},
+       {}});
+  if (failed(model) ||
+      failed(runProbes(*model, samples, options.threads, seen)))
     return failure();
   for (auto [index, key] : llvm::enumerate(regions))
     measured.regions[key] = seen.regions[index];

@@ -139,6 +139,13 @@ MapOp createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
   return map;
 }
 
+MapOp createByteMap(ImplicitLocOpBuilder &b, ValueRange inputs,
+                    function_ref<Value(ArrayRef<Expr>)> emitBody) {
+  MapOp map = createMap(b, inputs, emitBody);
+  map.getResult().setType(map.getType().clone(b.getI8Type()));
+  return map;
+}
+
 Value getCastSource(Value value) {
   auto map = value.getDefiningOp<MapOp>();
   bool isCast =

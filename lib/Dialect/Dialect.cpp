@@ -1,4 +1,5 @@
 #include "minmax/Dialect/Marks.h"
+#include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -38,6 +39,14 @@ LogicalResult MinMaxDialect::verifyOperationAttribute(Operation *op,
                           kMultiplyAddsAttrName, kFloatAttrName},
                          attr.getName().getValue()))
     return success();
+  if (attr.getName() == kSchemeAttrName) {
+    auto settings = dyn_cast<StringAttr>(attr.getValue());
+    llvm::Error error =
+        settings ? Scheme().apply(settings)
+                 : llvm::createStringError("expected a string of settings");
+    return error ? emitError(op->getLoc()) << llvm::toString(std::move(error))
+                 : success();
+  }
   return verifyAttribute(attr, op->getResultTypes(),
                          [&] { return emitError(op->getLoc()); });
 }

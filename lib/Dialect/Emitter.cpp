@@ -75,6 +75,16 @@ Expr operator<(Expr lhs, Expr rhs) {
   return lhs.emit<arith::CmpIOp>(arith::CmpIPredicate::slt, lhs, rhs);
 }
 
+Expr operator<<(Expr value, Expr bits) {
+  return value.emit<arith::ShLIOp>(Value(value), Value(bits));
+}
+Expr operator>>(Expr value, Expr bits) {
+  return value.emit<arith::ShRSIOp>(Value(value), Value(bits));
+}
+Expr operator&(Expr lhs, Expr rhs) {
+  return lhs.emit<arith::AndIOp>(Value(lhs), Value(rhs));
+}
+
 Expr select(Expr condition, Expr ifTrue, Expr ifFalse) {
   return condition.emit<arith::SelectOp>(Value(condition), Value(ifTrue),
                                          Value(ifFalse));

@@ -1,8 +1,8 @@
 #include "minmax/Dialect/Stats.h"
 
-namespace mlir::minmax {
+#include "minmax/Dialect/Distributions.h"
 
-static constexpr llvm::StringLiteral kChannelsKey = "channel_magnitudes";
+namespace mlir::minmax {
 
 bool isFloatTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -52,20 +52,21 @@ static FailureOr<Stats> parseEntry(Attribute stats, Type type,
   if (*min > *max)
     return emitError() << "expected min <= max in 'minmax.stats', but got min "
                        << *min << " and max " << *max;
-  Attribute channels = dictionary.get(kChannelsKey);
-  if (!channels)
-    return Stats({*min, *max});
-  auto magnitudes = dyn_cast<DenseF32ArrayAttr>(channels);
-  ArrayRef<int64_t> shape = cast<ShapedType>(type).getShape();
-  if (!magnitudes || shape.empty() || magnitudes.size() != shape.back() ||
-      !llvm::all_of(magnitudes.asArrayRef(),
-                    [](float m) { return m >= 0 && std::isfinite(m); }))
+  Attribute channels = dictionary.get(kPerChannelKey),
+            counts = dictionary.get(kValueCountsKey);
+  if (channels && !parseChannels(channels))
     return emitError()
-           << "expected '" << kChannelsKey
-           << "' in 'minmax.stats' to be an array<f32> with one finite number "
-              ">= 0 for each index of the last axis of "
-           << type;
-  return Stats({*min, *max}, magnitudes.asArrayRef().vec());
+           << "expected '" << kPerChannelKey
+           << "' in 'minmax.stats' to hold 'lowest' <= 'highest' and perhaps "
+              "'means', each a finite array<f32> of one length";
+  if (counts && !parseHistogram(counts))
+    return emitError() << "expected '" << kValueCountsKey
+                       << "' in 'minmax.stats' to be a histogram from `minmax "
+                          "calibrate --distributions`";
+  Stats parsed({*min, *max});
+  parsed.perChannel = cast_if_present<DictionaryAttr>(channels);
+  parsed.valueCounts = cast_if_present<DictionaryAttr>(counts);
+  return parsed;
 }
 
 FailureOr<SmallVector<Stats>> parseStats(Attribute stats, TypeRange types,
@@ -103,9 +104,10 @@ Attribute buildStats(MLIRContext *context, ArrayRef<Stats> all) {
     NamedAttrList keys;
     keys.append("min", b.getF64FloatAttr(stats.min));
     keys.append("max", b.getF64FloatAttr(stats.max));
-    if (!stats.channelMagnitudes.empty())
-      keys.append(kChannelsKey,
-                  b.getDenseF32ArrayAttr(stats.channelMagnitudes));
+    if (stats.perChannel)
+      keys.append(kPerChannelKey, stats.perChannel);
+    if (stats.valueCounts)
+      keys.append(kValueCountsKey, stats.valueCounts);
     entries.push_back(stats.isEmpty() ? Attribute(b.getUnitAttr())
                                       : keys.getDictionary(context));
   }
@@ -119,8 +121,8 @@ PinOp pinValue(Value value, const Stats &stats) {
                            ValueRange(value));
   value.replaceAllUsesExcept(pin, pin);
   setRange(pin, stats);
-  if (!stats.channelMagnitudes.empty())
-    pin.setChannelMagnitudes(ArrayRef(stats.channelMagnitudes));
+  pin.setPerChannelAttr(stats.perChannel);
+  pin.setValueCountsAttr(stats.valueCounts);
   return pin;
 }
 

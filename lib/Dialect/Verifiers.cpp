@@ -1,6 +1,7 @@
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Shapes.h"
+#include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Dialect/StoredCodes.h"
 #include "minmax/Numerics/Uniform.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -45,21 +46,34 @@ static Element classify(Type type) {
                ? Element::F32
                : (element.isInteger(8) ? Element::I8 : Element::I32);
   unsigned width = quantized.getStorageTypeIntegralWidth();
-  if (!quantized.isSigned() || !quantized.getExpressedType().isF32() ||
-      (width != 8 && width != 32))
+  bool isSums = width == 32 && quantized.isSigned();
+  if (!quantized.getExpressedType().isF32() ||
+      !(isSums || (width >= 2 && width <= 8)))
     return Element::Other;
   if (auto channels = dyn_cast<quant::UniformQuantizedPerAxisType>(element)) {
-    if (llvm::any_of(channels.getZeroPoints(),
-                     [](int64_t z) { return z != 0; }))
+    if (isSums && llvm::any_of(channels.getZeroPoints(),
+                               [](int64_t z) { return z != 0; }))
       return Element::Other;
-    return width == 8 ? Element::Q8Channels : Element::Q32Channels;
+    return isSums ? Element::Q32Channels : Element::Q8Channels;
   }
   // Upstream lets through a NaN scale and a zero point out of range.
-  auto uniform = cast<quant::UniformQuantizedType>(element);
-  if (!std::isnormal(static_cast<float>(uniform.getScale())) ||
-      !llvm::isInt<8>(uniform.getZeroPoint()))
+  auto uniform = dyn_cast<quant::UniformQuantizedType>(element);
+  if (!uniform || !std::isnormal(static_cast<float>(uniform.getScale())) ||
+      !llvm::isIntN(std::min(width, 8U),
+                    uniform.getZeroPoint() - getStorageOffset(element)))
     return Element::Other;
-  return width == 8 ? Element::Q8 : Element::Q32;
+  return isSums ? Element::Q32 : Element::Q8;
+}
+
+/// Whether `op` gives floats, from operands of which the first `count` may be
+/// of any quantized type.
+static bool isIsolated(Operation *op, size_t count) {
+  return isF32Tensor(op->getResult(0)) &&
+         llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+           return isF32Tensor(operand.get()) ||
+                  (operand.getOperandNumber() < count &&
+                   isQuantized(operand.get().getType()));
+         });
 }
 
 /// Checks the operands' and the result's elements against the legal forms.
@@ -175,11 +189,13 @@ static LogicalResult verifyWindow(Operation *op, size_t entries, size_t axes) {
 static LogicalResult verifyLayer(Operation *op, size_t weightRank) {
   Value weight = op->getOperand(1), result = op->getResult(0);
   size_t rank = shapeOf(op->getOperand(0)).size();
-  if (failed(verifyElements(
-          op, {{E::F32, E::F32, E::F32, E::F32},
-               {E::Q8, E::Q8Channels, E::Q32Channels, E::Q8},
-               {E::Q8, E::Q8Channels, E::Q32Channels, E::Q32Channels},
-               {E::I8, E::I8, E::I32, E::I32}})) ||
+  E scales = classify(weight.getType()) == E::Q8 ? E::Q8 : E::Q8Channels;
+  if ((!isIsolated(op, 2) &&
+       failed(
+           verifyElements(op, {{E::F32, E::F32, E::F32, E::F32},
+                               {E::Q8, scales, E::Q32Channels, E::Q8},
+                               {E::Q8, scales, E::Q32Channels, E::Q32Channels},
+                               {E::I8, E::I8, E::I32, E::I32}}))) ||
       failed(verifyRank(op, "weight", weight, weightRank)) ||
       failed(verifyRank(op, "result", result, rank)))
     return failure();
@@ -222,10 +238,11 @@ LogicalResult LinearOp::verify() {
 
 LogicalResult MatmulOp::verify() {
   size_t rank = std::max<size_t>(getType().getRank(), 2);
-  if (failed(verifyElements(*this, {{E::F32, E::F32, E::F32},
-                                    {E::Q8, E::Q8, E::Q8},
-                                    {E::Q8, E::Q8, E::Q32},
-                                    {E::I8, E::I8, E::I32}})) ||
+  if ((!isIsolated(*this, 2) &&
+       failed(verifyElements(*this, {{E::F32, E::F32, E::F32},
+                                     {E::Q8, E::Q8, E::Q8},
+                                     {E::Q8, E::Q8, E::Q32},
+                                     {E::I8, E::I8, E::I32}}))) ||
       failed(verifyRank(*this, "result", getResult(), rank)) ||
       failed(verifyRank(*this, "lhs", getLhs(), rank)))
     return failure();
@@ -300,13 +317,15 @@ LogicalResult GatherOp::verify() {
   if (classify(getInput().getType()) == E::Q8 &&
       getElementTypeOrSelf(getInput()) != getType().getElementType())
     return emitOpError("expected the result to have the scale of the input");
+  bool givesFloats = isQuantized(getInput().getType()) && isF32Tensor(*this);
   return success(
-      succeeded(verifyElements(*this, {{E::F32, E::I32, E::F32},
-                                       {E::Q8, E::I32, E::Q8},
-                                       {E::Q8Channels, E::I32, E::Q8},
-                                       {E::Q8Channels, E::I32, E::Q32},
-                                       {E::I8, E::I32, E::I8},
-                                       {E::I32, E::I32, E::I32}})) &&
+      (givesFloats ||
+       succeeded(verifyElements(*this, {{E::F32, E::I32, E::F32},
+                                        {E::Q8, E::I32, E::Q8},
+                                        {E::Q8Channels, E::I32, E::Q8},
+                                        {E::Q8Channels, E::I32, E::Q32},
+                                        {E::I8, E::I32, E::I8},
+                                        {E::I32, E::I32, E::I32}}))) &&
       succeeded(verifyShape(
           *this, "result", getResult(),
           getGatherShape(getInput(), getIndices(), getAxisAttr().getInt()))));
@@ -365,6 +384,92 @@ LogicalResult PinOp::verify() {
   return success();
 }
 
+LogicalResult RoundOp::verify() {
+  std::optional<Format> format = minmax::getFormat(getFormat(), false);
+  int64_t rank = getType().getRank();
+  if (!format || rank == 0 || getInput().getType() != getType())
+    return emitOpError(
+        "expected a format of 2 to 16 bits, and an input of rank "
+        "1 or more with the type of the result");
+  if (getScale()) {
+    if (!format->isFloat8() || getAxes() || getGroupSize())
+      return emitOpError("expected a scale only for an 8-bit float, and "
+                         "without axes or groups");
+    Shape perChannel(rank, 1);
+    if (shapeOf(getScale()) != ArrayRef<int64_t>(perChannel))
+      perChannel.back() = shapeOf(*this).back();
+    return verifyShape(*this, "scale", getScale(), perChannel);
+  }
+  ArrayRef<int64_t> axes = getAxes().value_or(ArrayRef<int64_t>(rank));
+  if (!getAxes() || !llvm::is_sorted(axes, std::less_equal<>()) ||
+      (!axes.empty() && (axes.front() < 0 || axes.back() >= rank)))
+    return emitOpError("expected a scale, or rising axes of the input");
+  if (getGroupSize() &&
+      (axes != ArrayRef<int64_t>(rank - 1) || getType().isDynamicDim(rank - 1)))
+    return emitOpError("expected groups only along a static last axis");
+  return success();
+}
+
+LogicalResult UnpackOp::verify() {
+  ArrayRef<int64_t> shape = shapeOf(*this);
+  size_t rank = shapeOf(getBytes()).size();
+  auto type = dyn_cast<quant::QuantizedType>(getType().getElementType());
+  if (!llvm::is_contained({2U, 4U, 8U}, getBits()) ||
+      (type && type.getStorageTypeIntegralWidth() > getBits()))
+    return emitOpError(
+        "expected 2, 4 or 8 bits, enough for the result's codes");
+  if (rank == 0 || shape.size() < rank ||
+      llvm::any_of(shape.drop_front(rank - 1),
+                   [](int64_t size) { return size <= 0; }))
+    return emitOpError("expected each row of bytes to give a static shape");
+  Shape expected(shape.take_front(rank));
+  expected.back() = getPacking(*this).rowBytes();
+  return verifyShape(*this, "bytes", getBytes(), expected);
+}
+
+LogicalResult DecodeOp::verify() {
+  Shape shape(shapeOf(*this));
+  if (failed(verifyShape(*this, "codes", getCodes(), shape)) ||
+      failed(verifyRank(*this, "scale", getScale(), shape.size())))
+    return failure();
+  if (shape.empty() || shape.back() <= 0)
+    return emitOpError("expected a static last axis");
+  for (auto [size, own] :
+       llvm::zip(MutableArrayRef(shape).drop_back(), shapeOf(getScale())))
+    size = own == 1 ? 1 : size;
+  shape.back() = llvm::divideCeilSigned(shape.back(),
+                                        static_cast<int64_t>(getGroupSize()));
+  return success(
+      succeeded(verifyShape(*this, "scale", getScale(), shape)) &&
+      succeeded(verifyShape(*this, "zero point", getZeroPoint(), shape)));
+}
+
+LogicalResult GroupedLinearOp::verify() {
+  ArrayRef<int64_t> weight = shapeOf(getWeight()),
+                    groups = shapeOf(getWeightScale());
+  Shape shape(shapeOf(getInput()));
+  if (weight.size() != 2 || groups.size() != 2 || weight[0] <= 0 ||
+      weight[1] <= 0 || groups[0] != weight[0] || groups[1] <= 0 ||
+      weight[1] % groups[1] != 0 || shapeOf(getWeightZeroPoint()) != groups ||
+      shape.empty() || shape.back() != weight[1])
+    return emitOpError("expected an input (..., K), a weight (N, K) and its "
+                       "parameters (N, G), where G divides K");
+  if (getFloat8() && !isF32Tensor(getInput()))
+    return emitOpError("expected an f32 input for weights of 8-bit floats");
+  for (Value parameter : {Value(getInputScale()), Value(getInputZeroPoint())}) {
+    ArrayRef<int64_t> own = shapeOf(parameter);
+    Shape expected = shape;
+    if (!own.empty() &&
+        llvm::all_of(own.drop_back(), [](int64_t size) { return size == 1; }))
+      expected.assign(shape.size(), 1);
+    expected.back() = !own.empty() && own.back() == 1 ? 1 : groups[1];
+    if (failed(verifyShape(*this, "input's parameters", parameter, expected)))
+      return failure();
+  }
+  shape.back() = weight[0];
+  return verifyShape(*this, "result", getResult(), shape);
+}
+
 LogicalResult TransposeOp::verify() {
   ArrayRef<int64_t> input = shapeOf(getInput());
   if (getPermutation().size() != input.size() ||
@@ -372,7 +477,8 @@ LogicalResult TransposeOp::verify() {
     return emitOpError("expected a permutation of ")
            << input.size() << " axes, but got [" << getPermutation() << "]";
   return success(
-      succeeded(verifyMovedElements(*this)) &&
+      (getType().getElementType().isInteger(32) ||
+       succeeded(verifyMovedElements(*this))) &&
       succeeded(verifyShape(*this, "result", getResult(),
                             applyPermutation(input, getPermutation()))));
 }

@@ -1,5 +1,6 @@
 #include "minmax/Execution/Entry.h"
 
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Execution/Tensor.h"
 #include "minmax/Pipelines/Pipelines.h"
 
@@ -8,15 +9,44 @@
 
 namespace mlir::minmax {
 
+/// Callers pass the codes of quantized tensors.
+static SmallVector<Type> getCallersTypes(TypeRange types,
+                                         ArrayAttr attributes) {
+  SmallVector<Type> all(types);
+  for (auto [index, type] : llvm::enumerate(all)) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor)
+      continue;
+    auto own = attributes && index < attributes.size()
+                   ? dyn_cast<DictionaryAttr>(attributes[index])
+                   : nullptr;
+    Type element = tensor.getElementType();
+    bool isUnsigned = own && own.contains(kUnsignedAttrName);
+    if (auto quantized = dyn_cast<quant::QuantizedType>(element)) {
+      element = quantized.getStorageType();
+      isUnsigned = !quantized.isSigned();
+    }
+    if (isUnsigned && element.isInteger(8))
+      element = IntegerType::get(type.getContext(), 8, IntegerType::Unsigned);
+    type = tensor.clone(element);
+  }
+  return all;
+}
+
 static FunctionType getSignature(FunctionOpInterface function) {
   auto kept = function->getAttrOfType<TypeAttr>(kSignatureAttrName);
   auto type = dyn_cast<FunctionType>(kept ? kept.getValue()
                                           : function.getFunctionType());
-  // Callers pass the codes of quantized tensors.
-  AttrTypeReplacer storage;
-  storage.addReplacement(
-      [](quant::QuantizedType element) { return element.getStorageType(); });
-  return type ? cast<FunctionType>(storage.replace(type)) : type;
+  if (!type)
+    return type;
+  return type.clone(getCallersTypes(type.getInputs(),
+                                    kept ? function->getAttrOfType<ArrayAttr>(
+                                               kArgumentAttrsName)
+                                         : function.getArgAttrsAttr()),
+                    getCallersTypes(type.getResults(),
+                                    kept ? function->getAttrOfType<ArrayAttr>(
+                                               kResultAttrsName)
+                                         : function.getResAttrsAttr()));
 }
 
 static bool isPlainTensor(Type type) {

@@ -34,7 +34,7 @@ static LogicalResult lowerToBuffers(ModuleOp module, const Entry &entry,
                                : SymbolTable::Visibility::Private);
   PassManager pm(module.getContext());
   pm.addPass(createSymbolDCEPass());
-  pm.addPass(createPinStatsPass({/*requireStats=*/false, /*statsFile=*/""}));
+  pm.addPass(createPinStatsPass());
   if (options.tuned && gainsFromRaising(module))
     buildRaisePipeline(pm);
   buildBufferPipeline(pm, options);

@@ -1,6 +1,8 @@
 #include "minmax/Import/Measurements.h"
 
-#include "minmax/Dialect/Shapes.h"
+#include "TensorJson.h"
+
+#include "minmax/Dialect/Distributions.h"
 #include "minmax/Import/ModelKeys.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,26 +19,8 @@ static constexpr int64_t kVersion = 1;
 // Writing
 //===----------------------------------------------------------------------===//
 
-static json::Value writeBound(double bound) {
-  if (std::isinf(bound))
-    return bound < 0 ? "-inf" : "inf";
-  return bound;
-}
-
 void Measurements::write(raw_ostream &os) const {
   json::OStream out(os, /*IndentSize=*/2);
-  auto writeTensor = [&](const RangeObserver &tensor) {
-    if (!tensor.range.isEmpty()) {
-      out.attribute("min", writeBound(tensor.range.min));
-      out.attribute("max", writeBound(tensor.range.max));
-    }
-    if (tensor.sawNaN)
-      out.attribute("nan", true);
-    if (!tensor.channelMagnitudes.empty())
-      out.attribute("channel_magnitudes",
-                    json::Array(llvm::map_to_vector(tensor.channelMagnitudes,
-                                                    writeBound)));
-  };
   out.object([&] {
     out.attribute("format", kFormat);
     out.attribute("version", kVersion);
@@ -47,7 +31,8 @@ void Measurements::write(raw_ostream &os) const {
     });
     out.attributeObject("tensors", [&] {
       for (const auto &tensor : tensors)
-        out.attributeObject(tensor.first, [&] { writeTensor(tensor.second); });
+        out.attributeObject(tensor.first,
+                            [&] { writeTensor(out, tensor.second); });
     });
   });
   os << "\n";
@@ -59,29 +44,6 @@ void Measurements::write(raw_ostream &os) const {
 
 bool Measurements::isFormatOf(const json::Object &json) {
   return json.getString("format") == kFormat;
-}
-
-static std::optional<RangeObserver> parseTensor(const json::Object *entry) {
-  if (!entry || (entry->get("nan") && !entry->getBoolean("nan")))
-    return std::nullopt;
-  RangeObserver tensor;
-  tensor.sawNaN = entry->getBoolean("nan").value_or(false);
-  if (const json::Value *channels = entry->get("channel_magnitudes")) {
-    if (!channels->getAsArray())
-      return std::nullopt;
-    for (const json::Value &channel : *channels->getAsArray())
-      if (!(tensor.channelMagnitudes.emplace_back(
-                getNumber(&channel).value_or(-1)) >= 0))
-        return std::nullopt;
-  }
-  if (!entry->get("min") && !entry->get("max"))
-    return tensor;
-  std::optional<double> min = getNumber(entry->get("min")),
-                        max = getNumber(entry->get("max"));
-  if (!min || !max || !(*min <= *max))
-    return std::nullopt;
-  tensor.range = {*min, *max};
-  return tensor;
 }
 
 FailureOr<Measurements> Measurements::parse(const json::Object &json,
@@ -114,12 +76,12 @@ FailureOr<Measurements> Measurements::parse(const json::Object &json,
     result.regions[entry->first.str()] = *region->getBoolean("ran");
   }
   for (const auto *entry : json::sortedElements(*tensors)) {
-    std::optional<RangeObserver> tensor =
+    std::optional<TensorObserver> tensor =
         parseTensor(entry->second.getAsObject());
     if (!tensor)
       return file.emitError(file.findKey(entry->first))
-             << "expected numbers \"min\" <= \"max\", and if given \"nan\": "
-                "true or false and \"channel_magnitudes\": numbers >= 0, for '"
+             << "expected numbers \"min\" <= \"max\", and any other keys as "
+                "`minmax calibrate` writes them, for '"
              << entry->first.str() << "'";
     result.tensors[entry->first.str()] = *tensor;
   }
@@ -143,13 +105,19 @@ static StringRef findUnknownKey(const json::Object &json) {
     look(*region.second.getAsObject(), {"ran"});
   for (const auto &tensor : *json.getObject("tensors"))
     look(*tensor.second.getAsObject(),
-         {"min", "max", "nan", "channel_magnitudes"});
+         {"min", "max", "nan", kPerChannelKey, kValueCountsKey});
   return unknown;
 }
 
 template <typename Map>
 static bool haveSameKeys(const Map &lhs, const Map &rhs) {
   return llvm::equal(llvm::make_first_range(lhs), llvm::make_first_range(rhs));
+}
+
+static bool hasHistograms(const Measurements &measured) {
+  return llvm::any_of(measured.tensors, [](const auto &entry) {
+    return entry.second.histogram.has_value();
+  });
 }
 
 FailureOr<Measurements> Measurements::merge(ArrayRef<std::string> paths,
@@ -176,6 +144,11 @@ FailureOr<Measurements> Measurements::merge(ArrayRef<std::string> paths,
       return file->emitError(file->findKey("tensors"))
              << "expected the same tensors as in " << paths.front()
              << "; calibrate all shards with one release of minmax";
+    if (index > 0 && hasHistograms(*shard) != hasHistograms(all))
+      return file->emitError(file->findKey("tensors"))
+             << "expected --distributions in all shards or in none, but this "
+                "differs from "
+             << paths.front();
     if (StringRef key = findUnknownKey(*json); !key.empty())
       emitWarning(file->locate(file->findKey(key)))
           << "this release cannot merge keys such as \"" << key
@@ -244,7 +217,7 @@ LogicalResult Measurements::apply(ModuleOp module, RangeMap &ranges,
     auto found = tensors.find(key);
     if (found == tensors.end())
       continue;
-    const RangeObserver &tensor = found->second;
+    const TensorObserver &tensor = found->second;
     if (tensor.sawNaN && tensor.range.isEmpty() && !isShard)
       return emitError(value.getLoc())
              << describe(value)
@@ -257,10 +230,14 @@ LogicalResult Measurements::apply(ModuleOp module, RangeMap &ranges,
       continue;
     // An infinite mask still needs its other end.
     Stats &stats = ranges[value] = tensor.range.madeFinite();
-    if (tensor.range.isFinite() && !shapeOf(value).empty() &&
-        shapeOf(value).back() ==
-            static_cast<int64_t>(tensor.channelMagnitudes.size()))
-      stats.channelMagnitudes = tensor.channelMagnitudes;
+    if (!tensor.range.isFinite())
+      continue;
+    if (Channels channels = tensor.channels.summarize();
+        channels.join().isFinite())
+      stats.perChannel = buildChannels(module.getContext(), channels);
+    if (tensor.histogram)
+      stats.valueCounts =
+          buildHistogram(module.getContext(), *tensor.histogram);
   }
   return success();
 }

@@ -48,7 +48,7 @@ FailureOr<Range> checkForeignRange(Range range, const Twine &what,
 static void record(RangeMap &ranges, Value value, const Stats &stats) {
   if (stats.isEmpty() || !isFloatTensor(value.getType()))
     return;
-  // Magnitudes hold only for the range that they were measured with.
+  // Distributions hold only for the range that they were measured with.
   Stats &known = ranges[value];
   known = known.isEmpty() ? stats : Stats(known.join(stats));
 }

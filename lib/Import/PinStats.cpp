@@ -90,17 +90,8 @@ struct PinStats : impl::PinStatsPassBase<PinStats> {
         (!statsFile.empty() && failed(applyFile(statsFile, module, *ranges))))
       return signalPassFailure();
 
-    bool hasPins = module.walk([](PinOp) { return WalkResult::interrupt(); })
-                       .wasInterrupted();
-    if (ranges->empty()) {
-      if (requireStats && !hasPins) {
-        emitError(module.getLoc())
-            << "the module has no 'minmax.stats'; record them with `minmax "
-               "calibrate MODEL --input SAMPLES.npy -o CALIBRATED`";
-        signalPassFailure();
-      }
+    if (ranges->empty())
       return;
-    }
     module.walk<WalkOrder::PreOrder>(
         [&](RegionBranchOpInterface op) { addCarriedRanges(op, *ranges); });
     for (const auto &[value, stats] : *ranges)

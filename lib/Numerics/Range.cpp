@@ -1,16 +1,8 @@
 #include "minmax/Numerics/Range.h"
 
+#include "WidestVectors.h"
+
 #include "llvm/ADT/bit.h"
-
-#include <cstdint>
-
-// Calibration reads every element of every tensor through these loops.
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define MINMAX_WIDEST_VECTORS                                                  \
-  __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define MINMAX_WIDEST_VECTORS
-#endif
 
 namespace mlir::minmax {
 
@@ -35,26 +27,6 @@ Range operator*(Range lhs, Range rhs) {
 }
 
 MINMAX_WIDEST_VECTORS
-static void raiseMagnitudes(std::vector<float> &magnitudes,
-                            llvm::ArrayRef<float> rows) {
-  size_t count = magnitudes.size();
-  for (size_t first = 0; count != 0 && first + count <= rows.size();
-       first += count)
-    for (size_t channel = 0; channel < count; ++channel)
-      magnitudes[channel] =
-          std::max(magnitudes[channel], std::abs(rows[first + channel]));
-}
-
-void RangeObserver::merge(const RangeObserver &other) {
-  range = range.join(other.range);
-  sawNaN |= other.sawNaN;
-  if (channelMagnitudes.empty())
-    channelMagnitudes = other.channelMagnitudes;
-  else
-    raiseMagnitudes(channelMagnitudes, other.channelMagnitudes);
-}
-
-MINMAX_WIDEST_VECTORS
 static void widen(Range &range, bool &sawNaN, llvm::ArrayRef<float> values) {
   // Integer minima vectorize without fast-math. Floats are in the order of
   // their bits, once those of negative ones are flipped.
@@ -76,7 +48,6 @@ static void widen(Range &range, bool &sawNaN, llvm::ArrayRef<float> values) {
 }
 
 void RangeObserver::observe(llvm::ArrayRef<float> values) {
-  raiseMagnitudes(channelMagnitudes, values);
   widen(range, sawNaN, values);
 }
 

@@ -1,6 +1,7 @@
 #include "minmax/Pipelines/Pipelines.h"
 
 #include "minmax/Import/ModuleStats.h"
+#include "minmax/Numerics/Scheme.h"
 #include "minmax/Passes.h"
 #include "minmax/Pipelines/Tosa.h"
 
@@ -84,6 +85,7 @@ void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options) {
     // No CSE here: each `to_buffer` marks where a kernel reads its tensor.
     pm.addPass(func::createDuplicateFunctionEliminationPass());
   }
+  pm.addPass(createExpandPackedPass());
   pm.addPass(createToLinalgPass());
   addBufferization(pm);
 }
@@ -98,11 +100,32 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
   buildLLVMPipeline(pm);
 }
 
+QuantizeOptions::QuantizeOptions() {
+  for (const SchemeKey &key : getSchemeKeys())
+    scheme.emplace_back(*this, key.name, llvm::cl::desc(key.help),
+                        llvm::cl::value_desc(key.values),
+                        llvm::cl::ValueOptional);
+}
+
+static std::string listSettings(const QuantizeOptions &options) {
+  std::string settings;
+  for (const auto &option : options.scheme) {
+    std::string value = option;
+    llvm::erase(value, ' ');
+    if (option.hasValue())
+      settings += (" " + option.getArgStr() + "=" + value).str();
+  }
+  return settings;
+}
+
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
-  pm.addPass(createPinStatsPass({/*requireStats=*/true, options.statsFile}));
+  pm.addPass(createPinStatsPass({options.statsFile}));
   buildRaisePipeline(pm);
   bool integerNorms =
       options.integerNorms || options.target == QuantizeTarget::Tosa;
+  pm.addPass(createChooseSchemesPass({listSettings(options), options.recipe}));
+  pm.addPass(createChooseRangesPass());
+  pm.addPass(createRebalancePass({integerNorms}));
   if (options.splitOutliers)
     pm.addPass(createSplitOutliersPass({integerNorms}));
   pm.addPass(createAssignTypesPass(
@@ -110,12 +133,14 @@ void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   if (options.target == QuantizeTarget::Cpu)
     return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
   pm.addPass(createFoldConstantsPass());
-  if (options.target == QuantizeTarget::Linalg) {
+  if (options.target != QuantizeTarget::Quant) {
     pm.addPass(createMakeIntegerPass());
+    pm.addPass(createExpandPackedPass());
+  }
+  if (options.target == QuantizeTarget::Linalg) {
     pm.addPass(createToLinalgPass());
     addLoweringFromTosa(pm);
   } else if (options.target == QuantizeTarget::Tosa) {
-    pm.addPass(createMakeIntegerPass());
     addLoweringToTosa(pm);
   }
   pm.addPass(createCSEPass());
@@ -131,7 +156,8 @@ void registerDialects(DialectRegistry &registry) {
 void registerPassesAndPipelines() {
   registerPasses();
   static PassPipelineRegistration<QuantizeOptions> pipeline(
-      "quantize-minmax", "Quantize a float model that has minmax.stats to int8",
+      "quantize-minmax",
+      "Quantize a float model; by default to int8, from its minmax.stats",
       buildQuantizePipeline);
 }
 

@@ -1,12 +1,14 @@
+#include "Isolated.h"
 #include "Normalizations.h"
 #include "QuantTypes.h"
 #include "Selection.h"
 #include "Signatures.h"
 
 #include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
-#include "minmax/Numerics/Weights.h"
+#include "minmax/Dialect/Schemes.h"
 #include "minmax/Passes.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -32,14 +34,19 @@ public:
       }
     }
     for (const auto *member : classes) {
-      Range &range = joined[classes.getLeaderValue(member->getData())];
-      range = range.join(ranges.lookup(member->getData()));
+      Value value = member->getData();
+      Class &all = joined[classes.getLeaderValue(value)];
+      all.range = all.range.join(ranges.lookup(value));
+      if (std::optional<Scheme> own = findGridScheme(value);
+          own && own->chains() && (!all.scheme || isFiner(*own, *all.scheme)))
+        all.scheme = own;
     }
   }
 
   Uniform lookup(Value value) const {
-    return Uniform::asymmetric(joined.at(classes.getLeaderValue(value)),
-                               kInt8Codes);
+    const Class &all = joined.at(classes.getLeaderValue(value));
+    Scheme scheme = all.scheme.value_or(Scheme());
+    return scheme.activations.fit(all.range.clampedTo(scheme.clip));
   }
 
 private:
@@ -53,8 +60,12 @@ private:
                .contains(ranges.lookup(operand.get()));
   }
 
+  struct Class {
+    Range range;
+    std::optional<Scheme> scheme;
+  };
   llvm::EquivalenceClasses<Value> classes;
-  DenseMap<Value, Range> joined;
+  DenseMap<Value, Class> joined;
 };
 
 /// Builds the quantized twin of each selected op beside the float one.
@@ -81,13 +92,13 @@ public:
             grids.lookup(role == OperandRole::Activation ? value : result));
       }
     }
-    quantizeLayer(b, op, operands);
+    SmallVector<double> units = quantizeLayer(b, op, operands);
 
     Operation *twin = b.clone(*op);
     twin->setOperands(operands);
     // Rounding to 8 bits on the way to float ops would be a loss for nothing.
     Type element = op.isHeavy() && selection.feedsOnlyFloatOps(op)
-                       ? getSumType(twin)
+                       ? getSumType(twin, units)
                        : getQuantType(b.getContext(), grids.lookup(result));
     twin->getResult(0).setType(typeOf(result).clone(element));
     quantized[result] = twin->getResult(0);
@@ -119,15 +130,16 @@ private:
     codes.reserve(reals.values.size());
     for (float real : reals.values)
       codes.push_back(static_cast<int8_t>(grid.quantize(real)));
-    return fromCodes(b, createConstant(b, shapeOf(value), codes),
-                     getQuantType(b.getContext(), grid));
+    return createCodes(
+        b, typeOf(value).clone(getQuantType(b.getContext(), grid)), codes, 8);
   }
 
   /// `value` on the grid `wanted`. If it is a float, it is first put on `own`,
   /// once for all its users.
   Value getQuantized(ImplicitLocOpBuilder &b, Value value, Uniform own,
                      Uniform wanted) {
-    if (isConstant(value) && typeOf(value).hasStaticShape())
+    if (isConstant(value) && typeOf(value).hasStaticShape() &&
+        wanted.codes.bits() == 8)
       return quantizeConstant(b, value, wanted);
     auto typeOn = [&](Uniform grid) {
       return typeOf(value).clone(getQuantType(b.getContext(), grid));
@@ -148,44 +160,47 @@ private:
   }
 
   /// Each user gets its own copy: the scales depend on the user's input.
-  static void quantizeLayer(ImplicitLocOpBuilder &b, QuantizableOpInterface op,
-                            MutableArrayRef<Value> operands) {
-    auto find = [&](OperandRole role) -> Value * {
-      for (auto [index, operand] : llvm::enumerate(operands))
-        if (op.getOperandRole(index) == role)
-          return &operand;
-      return nullptr;
-    };
-    Value *weight = find(OperandRole::Weight), *bias = find(OperandRole::Bias);
-    if (!weight)
-      return;
-    Value *input = find(OperandRole::Activation);
-    HostTensor offsets = bias ? evaluate(*bias) : HostTensor::splat(0, 1);
-    QuantizedWeights layer = quantizeWeights(
-        evaluate(*weight).broadcastTo(shapeOf(*weight)).values,
-        std::move(offsets).broadcastTo(shapeOf(*weight).front()).values,
-        input ? getGrid(*input) : Uniform{1, 0, {0, 0}}, kSymmetricInt8Codes);
-    *weight = fromCodes(b, createConstant(b, shapeOf(*weight), layer.weights),
-                        getPerAxisType(b.getContext(), layer.weightScales, 0,
-                                       kSymmetricInt8Codes));
-    if (bias)
-      *bias = fromCodes(
-          b, createConstant(b, shapeOf(*bias), layer.bias),
-          getPerAxisType(b.getContext(), layer.biasScales, 0, kInt32Codes));
+  /// Returns the step of its sums, for each channel or for all.
+  static SmallVector<double> quantizeLayer(ImplicitLocOpBuilder &b,
+                                           QuantizableOpInterface op,
+                                           MutableArrayRef<Value> operands) {
+    std::optional<LayerConstants> layer =
+        LayerConstants::quantize(op, getScheme(op));
+    if (!layer)
+      return {};
+    SmallVector<double> units{getEmbeddingUnit(layer->weights.scales)};
+    std::vector<int32_t> bias;
+    if (layer->biasIndex) {
+      Uniform input =
+          getGrid(operands[getActivations(op).front()->getOperandNumber()]);
+      bias = quantizeBias(layer->bias, input, layer->reals, layer->weights);
+      units = llvm::map_to_vector(layer->weights.scales, [&](double scale) {
+        return scale * input.scale;
+      });
+    }
+    operands[layer->weightIndex] =
+        createWeight(b, layer->weights, layer->mayShareScale);
+    if (layer->biasIndex) {
+      Value codes = createConstant(b, layer->weights.rows(), bias);
+      operands[*layer->biasIndex] = quant::StorageCastOp::create(
+          b,
+          typeOf(codes).clone(
+              getPerAxisType(b.getContext(), units, 0, kInt32Codes)),
+          codes);
+    }
+    return units;
   }
 
   /// The type of the 32-bit sums of a quantized heavy op.
-  static Type getSumType(Operation *op) {
-    if (auto gather = dyn_cast<GatherOp>(op))
-      return getQuantType(op->getContext(), getEmbeddingUnit(gather.getInput()),
-                          0, kInt32Codes);
+  static Type getSumType(Operation *op, ArrayRef<double> units) {
+    if (isa<GatherOp>(op))
+      return getQuantType(op->getContext(), units.front(), 0, kInt32Codes);
     if (auto matmul = dyn_cast<MatmulOp>(op))
       return getQuantType(op->getContext(),
                           double{getGrid(matmul.getLhs()).scale} *
                               getGrid(matmul.getRhs()).scale,
                           0, kInt32Codes);
-    return getPerAxisType(op->getContext(),
-                          getChannelScales(op->getOperands().back()),
+    return getPerAxisType(op->getContext(), units,
                           typeOf(op->getResult(0)).getRank() - 1, kInt32Codes);
   }
 
@@ -201,6 +216,13 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    Scheme common = getScheme(module);
+    if (quantizedIo && !(common.chains() && common.activations.bits == 8)) {
+      emitError(module.getLoc())
+          << "cannot use quantized-io: it needs static 8-bit activations with "
+             "one scale each, and integer weights without groups";
+      return signalPassFailure();
+    }
     Ranges ranges = Ranges::takePins(module);
     SmallVector<QuantizableOpInterface> ops = collectCandidates(module);
     ranges.infer(ops);
@@ -210,11 +232,17 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
 
     llvm::erase_if(ops, [&](Operation *op) { return !selection.contains(op); });
     Grids grids(ops, ranges);
+    isolate(selection.getIsolated(), ranges);
     TypeAssigner assigner(ranges, grids, selection);
     for (QuantizableOpInterface op : ops)
       assigner.quantize(op);
     if (quantizedIo)
-      quantizeSignatures(module, ranges);
+      quantizeSignatures(module, ranges, common.activations);
+    module.walk([](Operation *op) {
+      op->removeDiscardableAttr(kSchemeAttrName);
+      if (isa<ConvOp, LinearOp>(op))
+        op->removeDiscardableAttr(kInputChannelsAttrName);
+    });
     eraseDeadOps(module);
   }
 };

@@ -1,6 +1,8 @@
 // Each quantized op becomes integer ops between `quant.scast`s, which cancel.
 
+#include "Isolated.h"
 #include "Normalizations.h"
+#include "Rounding.h"
 #include "Signatures.h"
 #include "Sums.h"
 
@@ -17,16 +19,6 @@ namespace mlir::minmax {
 #include "minmax/Passes.h.inc"
 
 using B = ImplicitLocOpBuilder;
-
-static bool hasInt8Grid(Value value) {
-  auto type =
-      dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(value));
-  return type && isa<RankedTensorType>(value.getType()) && type.isSigned() &&
-         type.getStorageTypeIntegralWidth() == 8 &&
-         type.getExpressedType().isF32() &&
-         llvm::isInt<8>(type.getZeroPoint()) &&
-         std::isnormal(static_cast<float>(type.getScale()));
-}
 
 //===----------------------------------------------------------------------===//
 // Sums and their rescaling
@@ -69,17 +61,21 @@ static Op cloneAsSums(B &b, Op op, ValueRange operands) {
   return cast<Op>(cloneOnCodes(b, op, operands, b.getI32Type()));
 }
 
-template <typename Op>
-static Value lowerLayer(B &b, Op op) {
-  Uniform input = getGrid(op.getInput());
-  Op layer = cloneAsSums(b, op, op->getOperands());
-  layer.setInputZeroPoint(input.zeroPoint);
-  Sums sums(layer, 0);
-  sums.unitShape.back() = shapeOf(op).back();
+static Value lowerLayer(B &b, Operation *op) {
+  Value input = op->getOperand(0), result = op->getResult(0);
+  std::optional<QuantizedWeights> weights =
+      getWeightParameters(op->getOperand(1));
+  if (!weights)
+    return {};
+  Uniform grid = getGrid(input);
+  Centred codes{toCodes(b, input), grid.zeroPoint};
+  Sums sums(applyLayer(b, op, codes, *weights, toCodes(b, op->getOperand(2))),
+            0);
+  sums.unitShape.back() = weights->rows();
   sums.units.clear();
-  for (double scale : getChannelScales(op.getWeight()))
-    sums.units.push_back(scale * input.scale);
-  return rescale(b, sums, op);
+  for (double scale : weights->scales)
+    sums.units.push_back(scale * grid.scale);
+  return rescale(b, sums, result);
 }
 
 static Value lowerMatmul(B &b, MatmulOp op) {
@@ -107,14 +103,17 @@ static Value lowerSumPool(B &b, SumPoolOp op) {
 
 /// Rows of a table have scales of their own, which are gathered beside them.
 static Value lowerEmbedding(B &b, GatherOp op) {
-  ArrayRef<double> scales = getChannelScales(op.getInput());
-  double unit = getEmbeddingUnit(op.getInput());
+  std::optional<QuantizedWeights> table = getWeightParameters(op.getInput());
+  if (!table || table->hasZeroPoints())
+    return {};
+  ArrayRef<float> scales = table->scales;
+  double unit = getEmbeddingUnit(scales);
   Shape shape(shapeOf(op.getInput()).size(), 1);
   shape.front() = static_cast<int64_t>(scales.size());
   std::vector<int32_t> steps;
   for (double scale : scales)
     steps.push_back(static_cast<int32_t>(std::nearbyint(scale / unit)));
-  Value codes = createGather(b, toCodes(b, op.getInput()), op.getIndices(), 0);
+  Value codes = gatherCodes(b, toCodes(b, op.getInput()), op.getIndices());
   Value factors =
       createGather(b, createConstant(b, shape, steps), op.getIndices(), 0);
   Value sums = createMap(b, {codes, factors},
@@ -167,7 +166,7 @@ static Value lowerMovement(B &b, Operation *op) {
 }
 
 static Value lowerQuantize(B &b, quant::QuantizeCastOp op) {
-  if (!hasInt8Grid(op))
+  if (!hasByteGrid(op))
     return {};
   Uniform grid = getGrid(op);
   Value codes =
@@ -182,7 +181,7 @@ static Value lowerQuantize(B &b, quant::QuantizeCastOp op) {
 static Value lowerDequantize(B &b, quant::DequantizeCastOp op) {
   Value input = op.getInput();
   Type element = getElementTypeOrSelf(input);
-  if (!isF32Tensor(op) || !(hasInt8Grid(input) ||
+  if (!isF32Tensor(op) || !(hasByteGrid(input) ||
                             getCodesType(input).getElementType().isInteger(32)))
     return {};
   HostTensor scale = splatLike(input, 0);
@@ -216,7 +215,7 @@ static Value lowerToCodes(B &b, Operation *op) {
         return {};
   }
   return TypeSwitch<Operation *, Value>(op)
-      .Case<ConvOp, LinearOp>([&](auto layer) { return lowerLayer(b, layer); })
+      .Case<ConvOp, LinearOp>([&](auto) { return lowerLayer(b, op); })
       .Case([&](MatmulOp matmul) { return lowerMatmul(b, matmul); })
       .Case([&](SumPoolOp pool) { return lowerSumPool(b, pool); })
       .Case([&](AddOp) { return lowerSum(b, op, 1); })
@@ -237,11 +236,11 @@ static Value lowerToCodes(B &b, Operation *op) {
       .Case([&](SoftmaxOp softmax) { return expandSoftmax(b, softmax); })
       .Case([&](NormOp norm) { return expandNorm(b, norm); })
       .Case([&](GatherOp gather) {
-        return hasInt8Grid(gather.getInput()) ? lowerMovement(b, op)
+        return hasByteGrid(gather.getInput()) ? lowerMovement(b, op)
                                               : lowerEmbedding(b, gather);
       })
       .Case([&](QuantizableOpInterface) {
-        return hasInt8Grid(result) ? lowerMovement(b, op) : Value();
+        return hasByteGrid(result) ? lowerMovement(b, op) : Value();
       })
       .Default(Value());
 }
@@ -252,6 +251,10 @@ static Value lower(B &b, Operation *op) {
     return lowerDequantize(b, cast);
   if (isa<PinOp>(op))
     return op->getOperand(0);
+  if (isa<RoundOp>(op)) {
+    std::optional<Rounding> rounding = Rounding::of(result);
+    return rounding ? rounding->emitReals(b) : Value();
+  }
   if (isQuantized(result.getType())) {
     Value codes = lowerToCodes(b, op);
     return codes ? fromCodes(b, codes, getElementTypeOrSelf(result)) : Value();
@@ -275,13 +278,16 @@ struct MakeInteger : impl::MakeIntegerPassBase<MakeInteger> {
   void runOnOperation() override {
     if (failed(verifyResources(getOperation())))
       return signalPassFailure();
+    lowerIsolatedOps(getOperation());
     rewriteInOrder(getOperation(), lower);
+    finishBridges(getOperation());
     lowerSignatures(getOperation());
     rewriteInOrder(getOperation(), [](B &b, Operation *op) {
       auto cast = dyn_cast<quant::StorageCastOp>(op);
       return cast && isQuantized(cast.getInput().getType()) &&
                      cast.getInput().getDefiningOp<quant::StorageCastOp>()
-                 ? toCodes(b, cast.getInput())
+                 ? b.createOrFold<quant::StorageCastOp>(cast.getType(),
+                                                        cast.getInput())
                  : Value();
     });
     WalkResult left = getOperation().walk([](Operation *op) -> WalkResult {

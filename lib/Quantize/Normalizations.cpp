@@ -66,17 +66,6 @@ static Value expandFloatNorm(B &b, NormOp op) {
 // Integer forms. Every intermediate fits i32, so TOSA's integer profile does.
 //===----------------------------------------------------------------------===//
 
-static Expr operator>>(Expr value, Expr bits) {
-  return value.emit<arith::ShRSIOp>(Value(value), Value(bits));
-}
-static Expr operator>>(Expr value, int bits) {
-  return value >> value.constant(bits);
-}
-
-static Expr operator<<(Expr value, Expr bits) {
-  return value.emit<arith::ShLIOp>(Value(value), Value(bits));
-}
-
 static Expr countLeadingZeros(Expr value) {
   return value.emit<math::CountLeadingZerosOp>(Value(value));
 }
@@ -93,7 +82,7 @@ static Expr divide(Expr dividend, Expr divisor) {
 static Expr emitFallingPower(Expr gap, int bits) {
   constexpr int kOne = 15;
   gap = min(gap, std::ldexp(kOne + 1, bits));
-  Expr fraction = gap.emit<arith::AndIOp>(gap, gap.constant((1 << bits) - 1));
+  Expr fraction = gap & ((1 << bits) - 1);
   // The cubic through 2^-f at f = 0, 1/4, 3/4 and 1, in units of 2^-15.
   Expr power = fraction.constant(-1296);
   for (int coefficient : {7580, -22668, 1 << kOne})

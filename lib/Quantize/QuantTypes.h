@@ -3,8 +3,7 @@
 #ifndef MINMAX_LIB_QUANTIZE_QUANTTYPES_H
 #define MINMAX_LIB_QUANTIZE_QUANTTYPES_H
 
-#include "minmax/Dialect/Shapes.h"
-#include "minmax/Numerics/Uniform.h"
+#include "minmax/Dialect/StoredCodes.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 
@@ -12,52 +11,50 @@ namespace mlir::minmax {
 
 inline constexpr Codes kInt32Codes{INT32_MIN, INT32_MAX};
 
-inline Type getStorageType(MLIRContext *context, Codes codes) {
-  return IntegerType::get(context, codes.max > INT8_MAX ? 32 : 8);
-}
-
-inline Type getQuantType(MLIRContext *context, double scale, int32_t zeroPoint,
-                         Codes codes) {
-  return quant::UniformQuantizedType::get(
-      quant::QuantizationFlags::Signed, getStorageType(context, codes),
-      Float32Type::get(context), scale, zeroPoint, codes.min, codes.max);
-}
+Type getQuantType(MLIRContext *context, double scale, int32_t zeroPoint,
+                  Codes codes);
 
 inline Type getQuantType(MLIRContext *context, Uniform grid) {
   return getQuantType(context, grid.scale, grid.zeroPoint, grid.codes);
 }
 
-/// Symmetric, with one scale per index of `axis`.
-inline Type getPerAxisType(MLIRContext *context, ArrayRef<double> scales,
-                           int64_t axis, Codes codes) {
-  return quant::UniformQuantizedPerAxisType::get(
-      quant::QuantizationFlags::Signed, getStorageType(context, codes),
-      Float32Type::get(context), scales, Shape(scales.size()),
-      static_cast<int32_t>(axis), codes.min, codes.max);
-}
+/// With one scale per index of `axis`. Without `zeroPoints` it is symmetric.
+Type getPerAxisType(MLIRContext *context, ArrayRef<double> scales, int64_t axis,
+                    Codes codes, Shape zeroPoints = {});
+
+/// The one grid of a type, or that of each index or block. Empty unless all are
+/// well formed, with codes of 2 to 16 bits.
+std::vector<Uniform> getGrids(Type element);
 
 /// The grid of a tensor that has one scale.
-inline Uniform getGrid(Value value) {
-  auto type = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(value));
-  return {static_cast<float>(type.getScale()),
-          static_cast<int32_t>(type.getZeroPoint()),
-          {static_cast<int32_t>(type.getStorageTypeMin()),
-           static_cast<int32_t>(type.getStorageTypeMax())}};
-}
+Uniform getGrid(Value value);
 
-inline ArrayRef<double> getChannelScales(Value value) {
-  return cast<quant::UniformQuantizedPerAxisType>(getElementTypeOrSelf(value))
-      .getScales();
-}
+/// Whether `value` has one scale, and codes that fit a byte.
+bool hasByteGrid(Value value);
+
+/// A tensor of quantized elements, or for 8-bit floats a `minmax.decode`.
+/// `mayShare` allows a type with one scale, if the rows do have just one.
+Value createWeight(ImplicitLocOpBuilder &b, const QuantizedWeights &weights,
+                   bool mayShare);
+
+/// The inverse, but for the codes, which `readCodes` gives.
+std::optional<QuantizedWeights> getWeightParameters(Value weight);
+
+/// `codes` are the `i8` form of `weights`.
+Value createDecode(ImplicitLocOpBuilder &b, Value codes,
+                   const QuantizedWeights &weights);
+
+/// The scales and the zero points, as constants with an axis for each of the
+/// weights'. The last is that of the groups.
+std::pair<Value, Value> createParameters(ImplicitLocOpBuilder &b,
+                                         const QuantizedWeights &weights);
+
+/// Null unless the format is an 8-bit float.
+TypeAttr getFloat8Attr(MLIRContext *context, Format format);
 
 /// The step of the 32-bit values gathered from a table with a scale per row.
-inline double getEmbeddingUnit(Value table) {
-  return *llvm::max_element(getChannelScales(table)) * 0x1p-17;
-}
-
-/// Views stored integers as quantized values.
-inline Value fromCodes(ImplicitLocOpBuilder &b, Value codes, Type element) {
-  return quant::StorageCastOp::create(b, typeOf(codes).clone(element), codes);
+inline double getEmbeddingUnit(ArrayRef<float> scales) {
+  return *llvm::max_element(scales) * 0x1p-17;
 }
 
 } // namespace mlir::minmax

@@ -3,6 +3,7 @@
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
+#include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Numerics/Weights.h"
 
@@ -40,11 +41,14 @@ static bool isNormalizer(Operation *op) {
   return false;
 }
 
-static StringRef findObstacle(QuantizableOpInterface op, const Ranges &ranges) {
+static StringRef findOperandObstacle(QuantizableOpInterface op,
+                                     const Ranges &ranges, bool needsStats) {
   SmallVector<Range> operands = ranges.lookupOperands(op);
   for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
     OperandRole role = op.getOperandRole(index);
     if (isActivation(role)) {
+      if (!needsStats)
+        continue;
       if (operands[index].isEmpty())
         return "an input has no stats";
       if (role != OperandRole::Mask &&
@@ -59,13 +63,20 @@ static StringRef findObstacle(QuantizableOpInterface op, const Ranges &ranges) {
         return "a sum of so many products could overflow 32 bits";
     }
   }
+  return {};
+}
+
+static StringRef findObstacle(QuantizableOpInterface op, const Ranges &ranges) {
+  if (StringRef obstacle = findOperandObstacle(op, ranges, true);
+      !obstacle.empty())
+    return obstacle;
   if (ranges.lookup(op->getResult(0)).isEmpty())
     return "its result has no stats";
   if (ranges.lookup(op->getResult(0)).magnitude() > kMaxMagnitude)
     return "its result's range is beyond 2^60";
   if (isNormalizer(op))
     return "it is part of a normalization";
-  return op.findObstacle(operands);
+  return op.findObstacle(ranges.lookupOperands(op));
 }
 
 /// Whether `op` only moves values, and they would be rounded alike on both
@@ -99,9 +110,23 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
            !isConstant(value);
   };
   for (QuantizableOpInterface op : candidates) {
-    if ((isa<SoftmaxOp, NormOp>(op) && !integerNorms) ||
+    Scheme scheme = getScheme(op);
+    if ((isa<SoftmaxOp, NormOp>(op) && !integerNorms) || scheme.isFloat ||
         op->hasAttr(kKeepFloatAttrName))
       continue;
+    // Rows of an embedding have no sum in which to take off a zero point.
+    if (!scheme.chains() || (scheme.weights.format.hasZeroPoint() &&
+                             isa<GatherOp>(op) && op.isHeavy())) {
+      if (!op.isHeavy() || (isa<MatmulOp>(op) && !scheme.roundsActivations()))
+        continue;
+      if (StringRef obstacle =
+              findOperandObstacle(op, ranges, scheme.isStatic());
+          !obstacle.empty())
+        obstacles[op] = obstacle;
+      else
+        isolated.push_back(op);
+      continue;
+    }
     if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty()) {
       obstacles[op] = obstacle;
       continue;
@@ -177,7 +202,7 @@ LogicalResult Selection::report(Operation *root, bool strict) const {
           << "this " << op->getName().stripDialect()
           << " stays in float: " << reason;
     } else if (!reason.empty() ? !getCastSource(op->getResult(0))
-                               : isUnknown(op)) {
+                               : isUnknown(op) && getScheme(op).chains()) {
       light[{op->getName(), reason.empty() ? "it has no integer form" : reason}]
           .push_back(op->getLoc());
     }

@@ -12,7 +12,10 @@ public:
   Selection(ArrayRef<QuantizableOpInterface> candidates, const Ranges &ranges,
             bool integerNorms);
 
+  /// Whether `op` takes codes from its neighbours, and may give them codes.
   bool contains(Operation *op) const { return selected.contains(op); }
+  /// The heavy ops whose scheme keeps floats around them.
+  ArrayRef<QuantizableOpInterface> getIsolated() const { return isolated; }
 
   /// Whether every user of the op's result computes in float.
   bool feedsOnlyFloatOps(Operation *op) const;
@@ -24,6 +27,7 @@ public:
 
 private:
   DenseSet<Operation *> selected;
+  SmallVector<QuantizableOpInterface> isolated;
   DenseMap<Operation *, StringRef> obstacles;
 };
 

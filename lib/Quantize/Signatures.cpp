@@ -3,6 +3,7 @@
 #include "Sums.h"
 
 #include "minmax/Dialect/Arithmetic.h"
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Rewriting.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -63,22 +64,28 @@ static void setSignature(func::FuncOp function, TypeRange inputs,
 
 /// The quantized type that `value`, at the edge of a function, has or would
 /// have.
-static Type findQuantizedType(Value value, const Ranges &ranges) {
+static Type findQuantizedType(Value value, const Ranges &ranges,
+                              Format format) {
+  auto hasBytes = [](Value codes) {
+    return hasByteGrid(codes) && getGrid(codes).codes.bits() == 8;
+  };
   Value real = getCastSource(value) ? getCastSource(value) : value;
   for (Operation *user : value.getUsers())
     if (user->getNumResults() == 1 && getCastSource(user->getResult(0)) &&
         isF32Tensor(user->getResult(0)))
       real = user->getResult(0);
-  if (auto cast = real.getDefiningOp<quant::DequantizeCastOp>())
+  if (auto cast = real.getDefiningOp<quant::DequantizeCastOp>();
+      cast && hasBytes(cast.getInput()))
     return cast.getInput().getType();
   for (Operation *user : real.getUsers())
-    if (isa<quant::QuantizeCastOp>(user) && isa<BlockArgument>(value))
+    if (isa<quant::QuantizeCastOp>(user) && isa<BlockArgument>(value) &&
+        hasBytes(user->getResult(0)))
       return user->getResult(0).getType();
   Range range = isF32Tensor(real) ? ranges.lookup(real) : Range{};
   if (range.isEmpty())
     return value.getType();
   return typeOf(value).clone(
-      getQuantType(value.getContext(), Uniform::asymmetric(range, kInt8Codes)));
+      getQuantType(value.getContext(), format.fit(range)));
 }
 
 /// Removes a round trip from codes through floats, of any width, to the same
@@ -95,10 +102,10 @@ static Value cancelRoundTrip(B &, Operation *op) {
              : Value();
 }
 
-void quantizeSignatures(ModuleOp module, const Ranges &ranges) {
+void quantizeSignatures(ModuleOp module, const Ranges &ranges, Format format) {
   auto findTypes = [&](ValueRange values) {
     return llvm::map_to_vector(
-        values, [&](Value v) { return findQuantizedType(v, ranges); });
+        values, [&](Value v) { return findQuantizedType(v, ranges, format); });
   };
   for (auto function : module.getOps<func::FuncOp>()) {
     auto exits = function.getOps<func::ReturnOp>();
@@ -125,6 +132,8 @@ void lowerSignatures(ModuleOp module) {
             b.getF32FloatAttr(static_cast<float>(grid.getScale())));
         set(index, "io.zero_point",
             b.getI32IntegerAttr(static_cast<int32_t>(grid.getZeroPoint())));
+        if (!grid.isSigned())
+          set(index, kUnsignedAttrName, b.getUnitAttr());
         type = cast<ShapedType>(type).clone(grid.getStorageType());
         changed = true;
       }

@@ -5,16 +5,18 @@
 
 #include "Ranges.h"
 
+#include "minmax/Numerics/Format.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::minmax {
 
 /// Moves the casts at the edges of each public function out to its callers.
 /// Arguments and results with no range stay float.
-void quantizeSignatures(ModuleOp module, const Ranges &ranges);
+void quantizeSignatures(ModuleOp module, const Ranges &ranges, Format format);
 
 /// Replaces quantized types in signatures by their storage, and records each
-/// grid in the attributes `io.scale` and `io.zero_point`.
+/// grid in the attributes `io.scale`, `io.zero_point` and `io.unsigned`.
 void lowerSignatures(ModuleOp module);
 
 } // namespace mlir::minmax

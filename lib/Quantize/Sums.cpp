@@ -5,17 +5,6 @@
 
 namespace mlir::minmax {
 
-RankedTensorType getCodesType(Value value) {
-  return typeOf(value).clone(
-      cast<quant::QuantizedType>(getElementTypeOrSelf(value)).getStorageType());
-}
-
-Value toCodes(ImplicitLocOpBuilder &b, Value value) {
-  if (!isQuantized(value.getType()))
-    return value;
-  return b.createOrFold<quant::StorageCastOp>(getCodesType(value), value);
-}
-
 Value rescale(ImplicitLocOpBuilder &b, const Sums &sums, Value result) {
   if (getCodesType(result).getElementType().isInteger(32))
     return sums.value;

@@ -3,14 +3,9 @@
 #ifndef MINMAX_LIB_QUANTIZE_SUMS_H
 #define MINMAX_LIB_QUANTIZE_SUMS_H
 
-#include "QuantTypes.h"
+#include "Bridges.h"
 
 namespace mlir::minmax {
-
-RankedTensorType getCodesType(Value value);
-
-/// The stored integers of a quantized value. Other values are unchanged.
-Value toCodes(ImplicitLocOpBuilder &b, Value value);
 
 inline HostTensor splatLike(Value value, float number) {
   return HostTensor::splat(number, shapeOf(value).size());

@@ -1,5 +1,6 @@
 #include "Simplify.h"
 
+#include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
@@ -55,6 +56,7 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
             bool isFloatActivation = isF32Tensor(result) && !isConstant(result);
             return isFloatActivation ? step(b, op) : Value();
           });
+    moveChannelsToLayers(getOperation());
   }
 };
 } // namespace

@@ -18,8 +18,10 @@ static void mergePins(PinOp outer, PinOp inner) {
   setRange(inner, first.isEmpty() || second.isEmpty()
                       ? first.join(second)
                       : second.clampedTo(first));
-  if (outer.getChannelMagnitudes())
-    inner.setChannelMagnitudesAttr(outer.getChannelMagnitudesAttr());
+  if (outer.getPerChannel())
+    inner.setPerChannelAttr(outer.getPerChannelAttr());
+  if (outer.getValueCounts())
+    inner.setValueCountsAttr(outer.getValueCountsAttr());
   Shape probes(inner.getProbes().value_or(ArrayRef<int64_t>()));
   llvm::append_range(probes, outer.getProbes().value_or(ArrayRef<int64_t>()));
   if (!probes.empty())
@@ -46,8 +48,6 @@ static Value hoistPin(ImplicitLocOpBuilder &b, PinOp pin) {
     changes.push_back(source.getDefiningOp());
     source = changes.back()->getOperand(0);
   }
-  if (llvm::any_of(changes, llvm::IsaPred<TransposeOp>))
-    pin.removeChannelMagnitudesAttr();
   if (auto existing = source.getDefiningOp<PinOp>()) {
     mergePins(pin, existing);
     return pin.getInput();

@@ -1,9 +1,11 @@
+#include "ScaleChannels.h"
+
 #include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
-#include "minmax/Dialect/OutlierCandidates.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Rewriting.h"
-#include "minmax/Dialect/Stats.h"
+#include "minmax/Dialect/Schemes.h"
 #include "minmax/Numerics/Outliers.h"
 #include "minmax/Passes.h"
 
@@ -30,47 +32,34 @@ static Value appendChannels(ImplicitLocOpBuilder &b, Value value, Value extra) {
 namespace {
 struct SplitInput {
   Value value;
-  /// The channel that each added one copies.
-  std::vector<int32_t> extra;
+  /// The channel that each one copies.
+  std::vector<int32_t> sources;
+  Channels channels;
 };
 } // namespace
 
-/// `input` with each channel multiplied by its share, before any rounding.
-static Value divideChannels(ImplicitLocOpBuilder &b, Value input,
-                            std::vector<float> shares, bool integerNorms) {
-  Operation *producer = input.getDefiningOp();
-  HostTensor factor{Shape(shapeOf(input).size(), 1), shares};
-  factor.shape.back() = static_cast<int64_t>(shares.size());
-  if (!integerNorms) {
-    Value divided = createAffine(b, input, factor,
-                                 HostTensor::splat(0, factor.shape.size()));
-    divided.getDefiningOp()->setAttr(kKeepFloatAttrName, b.getUnitAttr());
-    return divided;
-  }
-  // Without floats only a norm can do it, in a copy with other constants.
-  if (shapeOf(input).back() != factor.shape.back())
-    return {};
-  SmallVector<Value> operands(producer->getOperands());
-  if (isa<NormOp>(producer) && isConstant(operands[1]) &&
-      isConstant(operands[2])) {
-    for (Value &constant : llvm::drop_begin(operands))
-      constant = createConstant(b, evaluate(constant) * factor);
-  } else if (isa<PinOp>(producer) || isReshape(producer)) {
-    operands[0] =
-        divideChannels(b, operands[0], std::move(shares), integerNorms);
-    if (!operands[0] || isa<PinOp>(producer))
-      return operands[0];
-  } else {
-    return {};
-  }
-  Operation *copy = b.clone(*producer);
-  copy->setOperands(operands);
-  return copy->getResult(0);
+/// The linear layers of a transformer that follow a norm or an activation
+/// function, where outliers gather in a few channels.
+static SmallVector<std::pair<LinearOp, PinOp>> findCandidates(Operation *root) {
+  SmallVector<std::pair<LinearOp, PinOp>> candidates;
+  DenseSet<Block *> hasNorm;
+  root->walk([&](NormOp norm) { hasNorm.insert(norm->getBlock()); });
+  root->walk([&](LinearOp layer) {
+    auto pin = skipReshapes(layer.getInput()).getDefiningOp<PinOp>();
+    Operation *producer = skipReshapes<PinOp>(layer.getInput()).getDefiningOp();
+    if (pin && producer && hasNorm.contains(layer->getBlock()) &&
+        (isa<NormOp, MapOp, ClampOp, MulOp>(producer) ||
+         producer->hasAttr(kKeepFloatAttrName)) &&
+        getScheme(layer).chains())
+      candidates.emplace_back(layer, pin);
+  });
+  return candidates;
 }
 
-static SplitInput splitInput(Value input, PinOp pin, bool integerNorms) {
-  ArrayRef<float> magnitudes =
-      pin.getChannelMagnitudes().value_or(ArrayRef<float>());
+static SplitInput splitInput(LinearOp layer, PinOp pin, bool integerNorms) {
+  Value input = layer.getInput();
+  Channels stats = getInputChannels(layer).value_or(Channels());
+  std::vector<float> magnitudes = stats.getMagnitudes();
   int64_t channels = shapeOf(input).back();
   int64_t budget = channels / kChannelsPerCopy / kVector * kVector;
   if (static_cast<int64_t>(magnitudes.size()) != channels || budget == 0)
@@ -82,22 +71,24 @@ static SplitInput splitInput(Value input, PinOp pin, bool integerNorms) {
   if (before.width() <= after.width() * kLeastGain)
     return {};
 
-  SplitInput result;
+  // Without floats only a norm can divide, in a copy with other constants.
+  if (integerNorms && !isa_and_present<NormOp>(findScalable(input, false)))
+    return {};
+
   std::vector<float> shares;
+  std::vector<int32_t> extra, sources(channels);
   for (auto [channel, copies] : llvm::enumerate(split.copies)) {
     shares.push_back(1.0f / static_cast<float>(copies));
-    result.extra.insert(result.extra.end(), copies - 1,
-                        static_cast<int32_t>(channel));
+    extra.insert(extra.end(), copies - 1, static_cast<int32_t>(channel));
   }
+  std::iota(sources.begin(), sources.end(), 0);
+  llvm::append_range(sources, extra);
   ImplicitLocOpBuilder b(input.getLoc(), input.getContext());
   b.setInsertionPointAfterValue(input);
-  Value divided = divideChannels(b, input, std::move(shares), integerNorms);
-  if (!divided)
-    return {};
-  result.value =
-      appendChannels(b, divided, createConstant(b, budget, result.extra));
+  Value divided = (integerNorms ? foldFactors : applyFactors)(b, input, shares);
+  Value value = appendChannels(b, divided, createConstant(b, budget, extra));
   pinValue(divided, after);
-  return result;
+  return {value, sources, stats.transformed(shares, sources)};
 }
 
 namespace {
@@ -107,17 +98,15 @@ struct SplitOutliers : impl::SplitOutliersPassBase<SplitOutliers> {
   void runOnOperation() override {
     // Queries, keys and values share one input.
     DenseMap<Value, SplitInput> inputs;
-    for (auto [layer, pin] : findOutlierCandidates(getOperation())) {
+    for (auto [layer, pin] : findCandidates(getOperation())) {
       auto [entry, isNew] = inputs.try_emplace(layer.getInput());
       if (isNew)
-        entry->second = splitInput(layer.getInput(), pin, integerNorms);
-      const auto &[input, extra] = entry->second;
+        entry->second = splitInput(layer, pin, integerNorms);
+      const auto &[input, columns, channels] = entry->second;
       if (!input || !isConstant(layer.getWeight()))
         continue;
       ImplicitLocOpBuilder b(layer.getLoc(), layer);
-      std::vector<int32_t> columns(shapeOf(layer.getWeight())[1]);
-      std::iota(columns.begin(), columns.end(), 0);
-      llvm::append_range(columns, extra);
+      setInputChannels(layer, channels);
       layer.getInputMutable().set(input);
       layer.getWeightMutable().set(createGather(
           b, layer.getWeight(),

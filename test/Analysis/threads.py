@@ -12,10 +12,10 @@ g.output("y", g.linear(composites.gelu(g, x), g.weights(8, 32)))
 model = tools.write("m.mlir", g.text())
 samples = g.random.normal(size=(4 * 301, 32)).astype(np.float32)
 one, *others = (
-    tools.calibrate(model, [samples], flags).read_text()
+    tools.calibrate(model, [samples], ["--distributions", *flags]).read_text()
     for flags in (["--threads=1"], ["--threads=7"], [])
 )
-assert "channel_magnitudes" in one and all(text == one for text in others)
+assert "value_counts" in one and "means" in one and all(text == one for text in others)
 
 narrow = tools.write(
     "narrow.mlir",

@@ -280,3 +280,47 @@ func.func @f(%x: tensor<2xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @short_rows(%bytes: tensor<2x2xi8>) {
+  // expected-error @below {{expected the bytes to be 'tensor<2x3xi8>'}}
+  %0 = minmax.unpack %bytes {bits = 4} : (tensor<2x2xi8>) -> tensor<2x5xi8>
+  return
+}
+
+// -----
+
+func.func @no_parameters(%x: tensor<2x4xf32>) {
+  // expected-error @below {{expected a scale, or rising axes of the input}}
+  %0 = minmax.round %x {format = i8, axes = array<i64: 2>} : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @few_scales(%q: tensor<2x5xi8>, %s: tensor<2x1xf32>, %z: tensor<2x1xi8>) {
+  // expected-error @below {{expected the scale to be 'tensor<2x2xf32>'}}
+  %0 = minmax.decode %q, %s, %z {group_size = 4}
+      : (tensor<2x5xi8>, tensor<2x1xf32>, tensor<2x1xi8>) -> tensor<2x5xf32>
+  return
+}
+
+// -----
+
+func.func @ragged(%x: tensor<5xi8>, %w: tensor<2x5xi8>, %s: tensor<2x2xf32>, %z: tensor<2x2xi8>,
+                  %t: tensor<1xf32>, %u: tensor<1xi32>) {
+  // expected-error @below {{where G divides K}}
+  %0 = minmax.grouped_linear %x, %w, %s, %z, %t, %u
+      : (tensor<5xi8>, tensor<2x5xi8>, tensor<2x2xf32>, tensor<2x2xi8>, tensor<1xf32>, tensor<1xi32>)
+      -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// expected-error @below {{expected 'per_channel' in 'minmax.stats' to hold 'lowest' <= 'highest'}}
+func.func @channels(%x: tensor<2xf32> {minmax.stats = {min = 0, max = 1,
+    per_channel = {lowest = array<f32: 0.0>, highest = array<f32: 1.0, 1.0>}}}) {
+  return
+}

@@ -23,7 +23,7 @@ TEST(Uniform, MatchesOnnxRuntime) {
 }
 
 TEST(Uniform, SymmetricLeavesOutTheLowestCode) {
-  Uniform grid = Uniform::symmetric({-12.7, 3}, kSymmetricInt8Codes);
+  Uniform grid = Uniform::symmetric({-12.7, 3}, {-127, 127});
   EXPECT_FLOAT_EQ(grid.scale, 0.1f);
   EXPECT_EQ(grid.zeroPoint, 0);
   EXPECT_EQ(grid.quantize(-100), -127);
@@ -51,7 +51,7 @@ TEST(Uniform, DegenerateRangesGetNormalScales) {
   for (Range range :
        {Range{0, 0}, Range{}, Range{0, 1e-44}, Range{-3.4e38, 3.4e38}}) {
     for (Uniform grid : {Uniform::asymmetric(range, kInt8Codes),
-                         Uniform::symmetric(range, kSymmetricInt8Codes)}) {
+                         Uniform::symmetric(range, {-127, 127})}) {
       EXPECT_TRUE(std::isnormal(grid.scale) && grid.scale > 0);
       EXPECT_TRUE(std::isnormal(grid.inverseScale()));
       EXPECT_EQ(grid.dequantize(grid.quantize(0)), 0);

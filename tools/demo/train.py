@@ -12,11 +12,10 @@ from torch import nn
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "models"))
 from frontend import trace, write_mlir
+from layout import Export
 
 EPOCHS = 5
 BATCH = 128
-CALIBRATION_IMAGES = 128
-TEST_IMAGES = 1000
 
 
 def conv_norm(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
@@ -103,6 +102,11 @@ def main() -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path(__file__).parent, help="default: beside this file"
     )
+    parser.add_argument("--calibration-samples", type=int, default=128)
+    parser.add_argument("--evaluation-samples", type=int, default=1000)
+    parser.add_argument(
+        "--for-checks", action="store_true", help="write the files that tools/models reads"
+    )
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)
 
@@ -120,12 +124,21 @@ def main() -> None:
     correct = logits.argmax(1).numpy() == test_labels
     print(f"{sum(parameter.numel() for parameter in network.parameters())} parameters")
     print(f"accuracy: {correct.mean():.2%} on all {len(correct)} test images")
-    print(f"accuracy: {correct[:TEST_IMAGES].mean():.2%} on the first {TEST_IMAGES}")
+    count = args.evaluation_samples
+    print(f"accuracy: {correct[:count].mean():.2%} on the first {count}")
 
-    write_mlir(trace(network, [x[:1]]), args.output / "model.mlir")
-    save_compressed(args.output / "calibration.npy.gz", train_images[:CALIBRATION_IMAGES])
-    save_compressed(args.output / "test.npy.gz", test_images[:TEST_IMAGES])
-    np.save(args.output / "labels.npy", test_labels[:TEST_IMAGES].astype(np.int64))
+    export, program = Export(args.output), trace(network, [x[:1]])
+    calibration = train_images[: args.calibration_samples]
+    write_mlir(program, export.mlir)
+    np.save(export.labels, test_labels[:count].astype(np.int64))
+    if args.for_checks:
+        torch.onnx.export(program, f=export.onnx, external_data=False, verbose=False)
+        np.save(export.input("calibration", 0), calibration.astype(np.float32))
+        np.save(export.input("evaluation", 0), x[:count].numpy())
+        np.save(export.reference, logits[:count].numpy())
+    else:
+        save_compressed(args.output / "calibration.npy.gz", calibration)
+        save_compressed(args.output / "test.npy.gz", test_images[:count])
 
 
 if __name__ == "__main__":

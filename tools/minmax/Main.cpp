@@ -66,6 +66,10 @@ cl::opt<unsigned>
 cl::opt<unsigned>
     workers(inCalibrate, listed, "threads",
             cl::desc("Batches to run at once (default: one per core)"));
+cl::opt<bool> distributions(
+    inCalibrate, listed, "distributions",
+    cl::desc("Also record histograms and the means of channels, for "
+             "range-method and bias-correction"));
 
 cl::list<std::string>
     outputPaths(inRun, listed, "output", cl::value_desc("path"),
@@ -106,8 +110,8 @@ LogicalResult calibrateModel(ModuleOp module, const Entry &entry,
       Samples::open(inputPaths, entry.type, entry.loc, batchSize);
   if (failed(samples))
     return failure();
-  FailureOr<Measurements> measured =
-      calibrate(module, entry, *samples, getCpuOptions(), workers);
+  FailureOr<Measurements> measured = calibrate(
+      module, entry, *samples, {getCpuOptions(), workers, distributions});
   bool isShard = !statsPath.empty() && calibratedPath.getNumOccurrences() == 0;
   if (failed(measured) || failed(measured->apply(module, ranges, isShard)))
     return failure();

@@ -15,7 +15,7 @@ from pathlib import Path
 import harness
 from catalog import MODELS
 from product import MinMax
-from speed import chart, engines, race, report, suites, tool_speed
+from speed import bandwidth, chart, engines, race, report, suites, tool_speed
 from speed.case import Case
 
 DEFAULT_MODELS = ["resnet18", "resnet50", "mobilenetv2", "minilm", "distilbert-sst2", "vit-base"]
@@ -27,10 +27,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = harness.argument_parser(__doc__, DEFAULT_MODELS)
     parser.add_argument(
         "--suite",
-        choices=["models", "batches", "layers", "tools"],
+        choices=["models", "batches", "layers", "dynamic", "decoding", "tools"],
         default="models",
         help="models: batch 1 (the default); batches: batch 8 and dynamic shapes; layers: shapes"
-        " drawn from --seed, and a batched matmul; tools: quantizing, and the first result"
+        " drawn from --seed, and a batched matmul; dynamic, decoding: dynamic int8 and 4-bit"
+        " weights, against the same in ONNX Runtime; tools: quantizing, and the first result"
         f" (by default of {', '.join(TOOLS_MODELS)})",
     )
     parser.add_argument("--seed", type=int, default=0, help="draws the layers")
@@ -56,9 +57,14 @@ def parse_arguments() -> argparse.Namespace:
 def cases_of(args: argparse.Namespace) -> Sequence[Case]:
     if args.suite == "layers":
         return suites.single_layers(args.seed, args.work)
-    return (suites.batches if args.suite == "batches" else suites.whole_models)(
-        args.models, args.work
-    )
+    if args.suite == "decoding":
+        return suites.decoding(args.work)
+    of_models = {
+        "models": suites.whole_models,
+        "batches": suites.batches,
+        "dynamic": suites.dynamic,
+    }
+    return of_models[args.suite](args.models, args.work)
 
 
 def bench_latency(minmax: MinMax, args: argparse.Namespace) -> dict[str, object]:
@@ -76,6 +82,11 @@ def bench_latency(minmax: MinMax, args: argparse.Namespace) -> dict[str, object]
     left_out = [*found.missing, *dict.fromkeys(text for one in races for text in one.failures)]
     for text in left_out:
         print(f"left out: {text}")
+    if args.suite == "decoding":
+        for threads in args.threads or [1, 2]:
+            print(
+                f"memory reads, {report.threads_label(threads)}: {bandwidth.measure(threads) / 1e9:.1f} GB/s"
+            )
     chart.write(races, args.output / f"{args.suite}.svg")
     return {
         "versions": found.versions,

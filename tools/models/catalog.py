@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import tasks
 from layout import Form
 
+# The demo's network, which tools/demo/train.py trains anew.
+TRAINED_HERE = "fashion-mnist"
+
 
 @dataclass(frozen=True)
 class Model:
@@ -18,8 +21,8 @@ class Model:
     evaluation_samples: int = 128
     # More flags for export.py.
     options: tuple[str, ...] = ()
-    # False for a model that MinMax is known to ruin, or that needs a data set. It runs only when
-    # named.
+    # False for a model that MinMax is known to ruin, that needs a data set, or that is slow to
+    # check. It runs only when named.
     by_default: bool = True
 
 
@@ -56,7 +59,7 @@ MODELS = {
             tasks.ACCURACY,
             transformer=True,
             calibration_samples=32,
-            evaluation_samples=400,
+            evaluation_samples=1000,
             options=("--reviews", "--tokens=48"),
             by_default=False,
         ),
@@ -66,7 +69,24 @@ MODELS = {
             tasks.PERPLEXITY,
             transformer=True,
             calibration_samples=32,
-            evaluation_samples=8,
+            evaluation_samples=32,
+        ),
+        Model(
+            "smollm2",
+            "HuggingFaceTB/SmolLM2-135M",
+            tasks.PERPLEXITY,
+            transformer=True,
+            calibration_samples=32,
+            evaluation_samples=32,
+            by_default=False,
+        ),
+        Model(
+            "fashion-cnn",
+            TRAINED_HERE,
+            tasks.ACCURACY,
+            calibration_samples=32,
+            evaluation_samples=10000,
+            by_default=False,
         ),
         Model(
             "vit-base",

@@ -135,7 +135,7 @@ def check_model(minmax: MinMax, model: Model, export: Export, scratch: Path) -> 
 def rows_of(minmax: MinMax, model: Model, work: Path) -> Iterator[Row]:
     """A command that fails ends this model's checks, but not the other models'."""
     try:
-        export = harness.cached_export(model, work, *model.options)
+        export = harness.cached_export(model, work)
         # The files stay, so that a command that failed can be run again by hand.
         scratch = export.folder / "check"
         scratch.mkdir(exist_ok=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from catalog import MODELS, Model
+from catalog import MODELS, TRAINED_HERE, Model
 from layout import Export, Split
-from product import execute
+from product import Command, execute
 
 # Here, so that it holds before any peer is imported, and in every child process.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
@@ -42,12 +42,14 @@ def cached_export(model: Model, work: Path, *options: str) -> Export:
     if not export.reference.exists():
         # In a process of its own, so that PyTorch's threads and memory go when it is done.
         script = Path(__file__).with_name("export.py")
-        flags = [
-            f"--form={model.form}",
+        command: Command = [script, model.source, f"--form={model.form}", *model.options, *options]
+        if model.source == TRAINED_HERE:
+            command = [script.parents[1] / "demo" / "train.py", "--for-checks"]
+        command += [
             f"--calibration-samples={model.calibration_samples}",
             f"--evaluation-samples={model.evaluation_samples}",
         ]
-        execute([sys.executable, script, model.source, *flags, *options, "-o", export.folder])
+        execute([sys.executable, *command, "-o", export.folder])
     return export
 
 

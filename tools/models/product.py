@@ -35,8 +35,9 @@ def input_flags(inputs: Sequence[Path]) -> Command:
 class MinMax:
     bin: Path
 
-    def calibrate(self, model: Path, inputs: Sequence[Path], output: Path) -> None:
-        execute([self.bin / "minmax", "calibrate", model, *input_flags(inputs), "-o", output])
+    def calibrate(self, model: Path, inputs: Sequence[Path], output: Path, *flags: str) -> None:
+        words = [*input_flags(inputs), *flags, "-o", output]
+        execute([self.bin / "minmax", "calibrate", model, *words])
 
     def quantize_command(self, model: Path, options: str, output: Path) -> Command:
         flag = f"--quantize-minmax={options}" if options else "--quantize-minmax"
@@ -46,8 +47,8 @@ class MinMax:
     def quantize(self, model: Path, options: str, output: Path) -> None:
         execute(self.quantize_command(model, options, output))
 
-    def run(self, model: Path, inputs: Sequence[Path], output: Path) -> Array:
-        flags: Command = [*input_flags(inputs), "--output", output, "--threads", "1"]
+    def run(self, model: Path, inputs: Sequence[Path], output: Path, threads: int = 1) -> Array:
+        flags: Command = [*input_flags(inputs), "--output", output, "--threads", str(threads)]
         execute([self.bin / "minmax", "run", model, *flags])
         result: Array = np.load(output)
         return result

@@ -12,8 +12,12 @@ from layout import Array, Export
 @dataclass(frozen=True)
 class Task:
     name: str
-    # From an export and outputs on its evaluation samples to a figure fit to print.
-    score: Callable[[Export, Array], str]
+    # Takes an export, and outputs on its evaluation samples.
+    measure: Callable[[Export, Array], float]
+    format: str
+
+    def score(self, export: Export, outputs: Array) -> str:
+        return format(self.measure(export, outputs), self.format)
 
 
 def sqnr_db(reference: Array, output: Array) -> float:
@@ -25,15 +29,15 @@ def sqnr_db(reference: Array, output: Array) -> float:
     return 10 * math.log10(signal / noise) if noise else math.inf
 
 
-def top1_agreement(export: Export, logits: Array) -> str:
-    return f"{np.mean(np.load(export.reference).argmax(-1) == logits.argmax(-1)):.1%}"
+def top1_agreement(export: Export, logits: Array) -> float:
+    return float(np.mean(np.load(export.reference).argmax(-1) == logits.argmax(-1)))
 
 
-def accuracy(export: Export, logits: Array) -> str:
-    return f"{np.mean(np.load(export.labels) == logits.argmax(-1)):.1%}"
+def accuracy(export: Export, logits: Array) -> float:
+    return float(np.mean(np.load(export.labels) == logits.argmax(-1)))
 
 
-def pooled_cosine(export: Export, states: Array) -> str:
+def pooled_cosine(export: Export, states: Array) -> float:
     """The mean cosine to PyTorch's embedding, which is the mean state of the real tokens."""
     _, mask = map(np.load, export.inputs("evaluation"))
 
@@ -42,10 +46,10 @@ def pooled_cosine(export: Export, states: Array) -> str:
         unit: Array = pooled / np.linalg.norm(pooled, axis=-1, keepdims=True)
         return unit
 
-    return f"{(embed(np.load(export.reference)) * embed(states)).sum(-1).mean():.4f}"
+    return float((embed(np.load(export.reference)) * embed(states)).sum(-1).mean())
 
 
-def perplexity(export: Export, logits: Array) -> str:
+def perplexity(export: Export, logits: Array) -> float:
     """Over every real token that follows another."""
     losses = []
     for scores, tokens, mask in zip(
@@ -56,10 +60,10 @@ def perplexity(export: Export, logits: Array) -> str:
         rows -= rows.max(-1, keepdims=True)
         chosen = rows[np.arange(len(rows)), tokens[positions + 1]]
         losses.append(np.log(np.exp(rows).sum(-1)) - chosen)
-    return f"{np.exp(np.concatenate(losses).mean()):.1f}"
+    return math.exp(np.concatenate(losses).mean())
 
 
-TOP1_AGREEMENT = Task("top-1 agreement with float", top1_agreement)
-ACCURACY = Task("accuracy on labelled samples", accuracy)
-POOLED_COSINE = Task("cosine of pooled embeddings to float's", pooled_cosine)
-PERPLEXITY = Task("perplexity", perplexity)
+TOP1_AGREEMENT = Task("top-1 agreement with float", top1_agreement, ".1%")
+ACCURACY = Task("accuracy on labelled samples", accuracy, ".2%")
+POOLED_COSINE = Task("cosine of pooled embeddings to float's", pooled_cosine, ".4f")
+PERPLEXITY = Task("perplexity", perplexity, ".2f")

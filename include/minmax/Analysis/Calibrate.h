@@ -9,13 +9,19 @@
 
 namespace mlir::minmax {
 
+struct CalibrateOptions {
+  CpuOptions cpu;
+  /// Batches to run at once, or 0 for one per core. The result is the same.
+  unsigned threads = 0;
+  /// Whether to record histograms and the means of channels too.
+  bool distributions = false;
+};
+
 /// Runs `entry` on all samples and measures each tensor that is left after
 /// folding. `module` must have had its stats taken, and does not change.
-/// `threads` batches run at once, or if that is 0 one per core; the result is
-/// the same.
 FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
                                   const Samples &samples,
-                                  const CpuOptions &options, unsigned threads);
+                                  const CalibrateOptions &options);
 
 } // namespace mlir::minmax
 

@@ -28,6 +28,9 @@ Value getCastSource(Value value);
 /// Creates a map whose body is what `emitBody` makes of its arguments.
 MapOp createMap(ImplicitLocOpBuilder &b, ValueRange inputs,
                 function_ref<Value(ArrayRef<Expr>)> emitBody);
+/// The same with an `i8` result, which the `i32` that it yields must fit.
+MapOp createByteMap(ImplicitLocOpBuilder &b, ValueRange inputs,
+                    function_ref<Value(ArrayRef<Expr>)> emitBody);
 
 } // namespace mlir::minmax
 

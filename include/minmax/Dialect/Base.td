@@ -19,13 +19,16 @@ def MinMax_Dialect : Dialect {
     | quantized | `!quant.uniform` | the float op on the values that the codes stand for |
     | integer | `i8` in, `i32` sums | exact integer arithmetic, with every parameter fixed |
 
+    An isolated convolution, linear layer, matmul or gather has quantized or
+    rounded operands, but an `f32` bias and result.
+
     Operands of a pointwise op have the rank of its result, and broadcast along
     axes whose size is the constant 1.
 
     The dialect also verifies the `minmax.stats` attribute, a dictionary with
-    finite numbers `min <= max` that gives the range of a float tensor. It may
-    also hold `channel_magnitudes`, the greatest magnitude at each index of the
-    last axis.
+    finite numbers `min <= max` that gives the range of a float tensor. `docs/stats.md`
+    has its other keys. Within the pipeline, `minmax.scheme` holds the settings
+    of a module or an op.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect",
@@ -41,7 +44,8 @@ def MinMax_Dialect : Dialect {
 
 def MinMax_Quantized
     : Type<CPred<"::llvm::isa<::mlir::quant::UniformQuantizedType, "
-                 "::mlir::quant::UniformQuantizedPerAxisType>($_self)">,
+                 "::mlir::quant::UniformQuantizedPerAxisType, "
+                 "::mlir::quant::UniformQuantizedSubChannelType>($_self)">,
            "uniform quantized type">;
 def MinMax_Tensor : RankedTensorOf<[F32, MinMax_Quantized, I8, I32]>;
 def MinMax_RealTensor : RankedTensorOf<[F32, MinMax_Quantized]>;
@@ -60,19 +64,21 @@ def MinMax_Pointwise : NativeOpTrait<"Pointwise"> {
 class MinMax_Quantizable<list<string> overrides = []>
     : DeclareOpInterfaceMethods<QuantizableOpInterface, overrides>;
 
+defvar MinMax_Reify = [{
+  LogicalResult reifyResultShapes(OpBuilder &builder,
+                                  ReifiedRankedShapedTypeDims &shapes) {
+    shapes.push_back(reifyResultSizes(builder, *this));
+    return success();
+  }
+}];
+
 class MinMax_Op<string mnemonic, list<Trait> traits = []>
     : Op<MinMax_Dialect, mnemonic,
          traits # [Pure, ReifyRankedShapedTypeOpInterface]> {
   let results = (outs MinMax_Tensor:$result);
   let assemblyFormat =
       "operands attr-dict `:` functional-type(operands, results)";
-  let extraClassDeclaration = [{
-    LogicalResult reifyResultShapes(OpBuilder &builder,
-                                    ReifiedRankedShapedTypeDims &shapes) {
-      shapes.push_back(reifyResultSizes(builder, *this));
-      return success();
-    }
-  }];
+  let extraClassDeclaration = MinMax_Reify;
   let hasVerifier = 1;
 }
 

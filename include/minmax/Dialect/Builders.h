@@ -35,17 +35,24 @@ inline Value createGather(ImplicitLocOpBuilder &b, Value input, Value indices,
       indices, axis);
 }
 
-/// A max_pool or sum_pool over the last axis.
+/// A max_pool or sum_pool over whole axes, which keep a size of 1.
 template <typename Op>
-Value reduceRows(ImplicitLocOpBuilder &b, Value input, Type element) {
+Op reduceAxes(ImplicitLocOpBuilder &b, Value input, ArrayRef<int64_t> axes,
+              Type element) {
   Shape shape(shapeOf(input));
   Window window(shape.size());
-  window.back().size =
-      std::max(std::exchange(shape.back(), 1), WindowAxis::kWholeAxis);
+  for (int64_t axis : axes)
+    window[axis].size =
+        std::max(std::exchange(shape[axis], 1), WindowAxis::kWholeAxis);
   Op pool = Op::create(b, TypeRange(RankedTensorType::get(shape, element)),
                        ValueRange(input));
   setWindow(pool, window);
   return pool;
+}
+
+template <typename Op>
+Value reduceRows(ImplicitLocOpBuilder &b, Value input, Type element) {
+  return reduceAxes<Op>(b, input, typeOf(input).getRank() - 1, element);
 }
 
 /// A softmax along any axis.

@@ -52,6 +52,10 @@ Expr operator*(Expr lhs, Expr rhs);
 Expr operator/(Expr lhs, Expr rhs);
 Expr operator%(Expr lhs, Expr rhs);
 Expr operator<(Expr lhs, Expr rhs);
+Expr operator<<(Expr value, Expr bits);
+/// Keeps the sign.
+Expr operator>>(Expr value, Expr bits);
+Expr operator&(Expr lhs, Expr rhs);
 Expr select(Expr condition, Expr ifTrue, Expr ifFalse);
 /// On floats these return `lhs` if either is NaN, in one instruction on x86.
 Expr min(Expr lhs, Expr rhs);
@@ -70,6 +74,9 @@ MINMAX_WITH_LITERAL(operator*)
 MINMAX_WITH_LITERAL(operator/)
 MINMAX_WITH_LITERAL(operator%)
 MINMAX_WITH_LITERAL(operator<)
+MINMAX_WITH_LITERAL(operator<<)
+MINMAX_WITH_LITERAL(operator>>)
+MINMAX_WITH_LITERAL(operator&)
 MINMAX_WITH_LITERAL(min)
 MINMAX_WITH_LITERAL(max)
 #undef MINMAX_WITH_LITERAL

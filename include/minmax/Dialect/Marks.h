@@ -1,4 +1,4 @@
-// Attributes that the CPU back end leaves for the tools that run its output.
+// Attributes that passes leave for the tools that run their output.
 
 #ifndef MINMAX_DIALECT_MARKS_H
 #define MINMAX_DIALECT_MARKS_H
@@ -6,6 +6,9 @@
 #include "llvm/ADT/StringRef.h"
 
 namespace mlir::minmax {
+
+/// On an `i8` argument or result whose codes run from 0 to 255.
+inline constexpr llvm::StringLiteral kUnsignedAttrName = "io.unsigned";
 
 /// On the module: the processor features that it needs, such as "+avx2,+fma".
 inline constexpr llvm::StringLiteral kFeaturesAttrName = "minmax.features";

@@ -154,12 +154,13 @@ def MinMax_MapOp : MinMax_PointwiseOp<"map",
   let summary = "Any scalar function, applied to each element";
   let description = [{
     The body takes one element per input, with `i8` widened to `i32`, and holds
-    only scalar ops. A quantized map has one input and an `f32` body, and becomes
+    only scalar ops. For an `i8` result it yields an `i32` that fits. A quantized map has one input and an `f32` body, and becomes
     a `minmax.table`.
   }];
   let arguments = (ins
       Variadic<RankedTensorOf<[AnyFloat, MinMax_Quantized, I8, I32]>>:$inputs);
-  let results = (outs RankedTensorOf<[AnyFloat, MinMax_Quantized, I32]>:$result);
+  let results = (outs
+      RankedTensorOf<[AnyFloat, MinMax_Quantized, I8, I32]>:$result);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat =
       "operands attr-dict `:` functional-type(operands, results) $body";
@@ -191,7 +192,8 @@ def MinMax_PinOp : MinMax_Op<"pin", [AllTypesMatch<["input", "result"]>]> {
   }];
   let arguments = (ins AnyRankedTensor:$input, OptionalAttr<F64Attr>:$min,
                        OptionalAttr<F64Attr>:$max,
-                       OptionalAttr<DenseF32ArrayAttr>:$channel_magnitudes,
+                       OptionalAttr<DictionaryAttr>:$per_channel,
+                       OptionalAttr<DictionaryAttr>:$value_counts,
                        OptionalAttr<DenseI64ArrayAttr>:$probes);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$input attr-dict `:` type($input)";
@@ -225,8 +227,86 @@ def MinMax_PadOp : MinMax_Op<"pad",
 }
 
 //===----------------------------------------------------------------------===//
+// What `!quant.uniform` cannot say
+//===----------------------------------------------------------------------===//
+
+def MinMax_Float8 : TypeAttrOf<AnyTypeOf<[F8E4M3FN, F8E5M2]>>;
+
+def MinMax_RoundOp : MinMax_Op<"round"> {
+  let summary = "Rounds to a grid found at run time, or to 8-bit floats";
+  let description = [{
+    The result holds the values that the codes stand for. `format` is an integer
+    type of 2 to 16 bits, `f8E4M3FN` or `f8E5M2`.
+
+    With `axes`, the parameters are those of the range over these axes. With
+    `group_size` too, of each run of so many along the last one. Otherwise the
+    format is a float, and `scale` is a constant: one, or one per channel.
+  }];
+  let arguments = (ins MinMax_F32Tensor:$input,
+                       Optional<MinMax_F32Tensor>:$scale, TypeAttr:$format,
+                       UnitAttr:$symmetric,
+                       OptionalAttr<DenseI64ArrayAttr>:$axes,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$group_size);
+  let results = (outs MinMax_F32Tensor:$result);
+  let builders = [OpBuilder<(ins "Value":$input, "Value":$scale, "Type":$format), [{
+    build($_builder, $_state, input.getType(), input, scale, format, false, {}, {});
+  }]>];
+}
+
+def MinMax_UnpackOp : MinMax_Op<"unpack"> {
+  let summary = "Reads codes of 2, 4 or 8 `bits` from bytes";
+  let description = [{
+    The last axis of `bytes` holds the last axes of the result. Each byte is
+    filled from its lowest bits. Codes are signed, unless the result has an
+    unsigned quantized type. Unlike `quant.scast`, it allows a short last block.
+  }];
+  let arguments = (ins MinMax_I8Tensor:$bytes, I64Attr:$bits);
+  let results = (outs RankedTensorOf<[MinMax_Quantized, I8]>:$result);
+}
+
+def MinMax_DecodeOp : MinMax_Op<"decode"> {
+  let summary = "`(codes - zero_point) * scale`, in groups along the last axis";
+  let description = [{
+    The last axis of the parameters has one index per group, and their others
+    broadcast. With `float8`, the codes are the bits of such floats.
+  }];
+  let arguments = (ins MinMax_I8Tensor:$codes, MinMax_F32Tensor:$scale,
+                       MinMax_I8Tensor:$zero_point,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$group_size,
+                       OptionalAttr<MinMax_Float8>:$float8);
+  let results = (outs MinMax_F32Tensor:$result);
+}
+
+//===----------------------------------------------------------------------===//
 // Integer stage only
 //===----------------------------------------------------------------------===//
+
+def MinMax_GroupedLinearOp : MinMax_Op<"grouped_linear"> {
+  let summary = "Linear layer with parameters for each group of its inputs";
+  let description = [{
+    `input` is (..., K) and `weight` is (N, K). K is cut into G equal groups, and
+    the weight's parameters are (N, G). The input's have its rank; they have one
+    column or G, and one row or all.
+
+    Each group sums `(input - input_zero_point) * (weight - weight_zero_point)`,
+    in `i32` or, for an `f32` input, in order. That sum is multiplied by
+    `input_scale * weight_scale`, and the groups are added in order. A float has
+    no zero point. With `float8`, the weights are the bits of such floats.
+  }];
+  let arguments = (ins RankedTensorOf<[F32, I8]>:$input, MinMax_I8Tensor:$weight,
+                       MinMax_F32Tensor:$weight_scale,
+                       MinMax_I8Tensor:$weight_zero_point,
+                       MinMax_F32Tensor:$input_scale,
+                       MinMax_I32Tensor:$input_zero_point,
+                       OptionalAttr<MinMax_Float8>:$float8);
+  let results = (outs MinMax_F32Tensor:$result);
+  let extraClassDeclaration = MinMax_Reify # [{
+    int64_t getGroupSize() {
+      return getWeight().getType().getDimSize(1) /
+             getWeightScale().getType().getDimSize(1);
+    }
+  }];
+}
 
 let hasVerifier = 0 in {
 

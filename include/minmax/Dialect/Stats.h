@@ -4,7 +4,6 @@
 #define MINMAX_DIALECT_STATS_H
 
 #include "minmax/Dialect/Ops.h"
-#include "minmax/Dialect/OutlierCandidates.h"
 
 namespace mlir::minmax {
 
@@ -15,11 +14,10 @@ inline constexpr llvm::StringLiteral kKeepFloatAttrName = "keep_float";
 
 /// What is known of the values of one tensor.
 struct Stats : Range {
-  Stats(Range range = {}, std::vector<float> channelMagnitudes = {})
-      : Range(range), channelMagnitudes(std::move(channelMagnitudes)) {}
+  Stats(Range range = {}) : Range(range) {}
 
-  /// The greatest magnitude at each index of the last axis, if measured.
-  std::vector<float> channelMagnitudes;
+  /// Null if not measured. Distributions.h reads them.
+  DictionaryAttr perChannel, valueCounts;
 };
 
 /// Whether stats can describe a value of this type.

@@ -6,6 +6,7 @@
 
 #include "minmax/Import/InputFile.h"
 #include "minmax/Import/ModuleStats.h"
+#include "minmax/Numerics/Observer.h"
 
 #include <map>
 
@@ -24,11 +25,11 @@ struct Measurements {
   std::string model;
   /// By `ModelKeys`: the tensors that were watched, and whether each region
   /// that the entry can reach ran.
-  std::map<std::string, RangeObserver, KeyOrder> tensors;
+  std::map<std::string, TensorObserver, KeyOrder> tensors;
   std::map<std::string, bool, KeyOrder> regions;
 
   /// Adds to what is known of a tensor.
-  void record(const std::string &key, const RangeObserver &seen) {
+  void record(const std::string &key, const TensorObserver &seen) {
     tensors[key].merge(seen);
   }
 

@@ -54,11 +54,8 @@ Range operator*(Range lhs, Range rhs);
 struct RangeObserver {
   Range range;
   bool sawNaN = false;
-  /// Give this one entry per index of the last axis to have it filled.
-  std::vector<float> channelMagnitudes;
 
   void observe(llvm::ArrayRef<float> values);
-  void merge(const RangeObserver &other);
 };
 
 } // namespace mlir::minmax

@@ -5,6 +5,8 @@
 
 #include "minmax/Numerics/Range.h"
 
+#include "llvm/ADT/bit.h"
+
 #include <cstdint>
 
 namespace mlir::minmax {
@@ -13,12 +15,16 @@ namespace mlir::minmax {
 struct Codes {
   int32_t min;
   int32_t max;
+  /// Codes and zero points are always signed here. Those of an unsigned type
+  /// are greater by `offset`, but only in `!quant` types and at a model's edge.
+  bool isUnsigned = false;
 
   int32_t span() const { return max - min; }
+  int bits() const { return llvm::bit_width(static_cast<uint32_t>(max)) + 1; }
+  int32_t offset() const { return isUnsigned ? max + 1 : 0; }
 };
 
 inline constexpr Codes kInt8Codes{-128, 127};
-inline constexpr Codes kSymmetricInt8Codes{-127, 127};
 
 /// The least scale. A product of two is still a normal f32.
 inline constexpr float kMinScale = 0x1p-60f;

@@ -3,32 +3,53 @@
 #ifndef MINMAX_NUMERICS_WEIGHTS_H
 #define MINMAX_NUMERICS_WEIGHTS_H
 
-#include "minmax/Numerics/Uniform.h"
-
-#include <vector>
+#include "minmax/Numerics/HostTensor.h"
+#include "minmax/Numerics/Scheme.h"
 
 namespace mlir::minmax {
 
 /// The most products that one output may sum.
 inline constexpr int64_t kMaxReduction = int64_t{1} << 22;
 
+/// A row is one index of the first axis. Its last axis is cut into groups, each
+/// with its own parameters; the last group may be short.
 struct QuantizedWeights {
-  std::vector<int8_t> weights;
-  std::vector<int32_t> bias;
-  /// Per output channel.
-  std::vector<double> weightScales;
-  std::vector<double> biasScales;
+  Format format;
+  Shape shape;
+  int64_t groupSize;
+  /// Signed, even for an unsigned format; or the bits of 8-bit floats.
+  std::vector<int8_t> codes;
+  /// As [row][group].
+  std::vector<float> scales;
+  std::vector<int8_t> zeroPoints;
+
+  int64_t rows() const { return shape.front(); }
+  int64_t depth() const { return countElements(shape) / rows(); }
+  int64_t groups() const { return (shape.back() + groupSize - 1) / groupSize; }
+  bool hasZeroPoints() const;
+
+  std::vector<float> dequantize() const;
+  /// The sum of `code - zeroPoint` in each group.
+  std::vector<int32_t> sumGroups() const;
+  /// The same weights of a matrix in groups of `size`, which must not straddle
+  /// the old ones. Columns of zeros make the last group whole.
+  QuantizedWeights regrouped(int64_t size) &&;
 };
 
-/// `weights` holds one row per entry of `bias`. A channel takes its symmetric
-/// MinMax scale, unless some input could then overflow its i32 sum.
-QuantizedWeights quantizeWeights(llvm::ArrayRef<float> weights,
-                                 llvm::ArrayRef<float> bias, Uniform input,
-                                 Codes codes);
+QuantizedWeights quantizeWeights(const HostTensor &weights,
+                                 const WeightScheme &scheme);
 
-/// The greatest magnitude of `bias + sum(x[i] * row[i])` for |x[i]| <= `reach`.
-int64_t accumulatorBound(llvm::ArrayRef<int8_t> row, int32_t bias,
-                         int32_t reach);
+/// The codes of `bias`, in steps of the input's scale times each row's. Widens
+/// the scale of a row of `quantized` whose i32 sum some input could overflow.
+std::vector<int32_t> quantizeBias(llvm::ArrayRef<float> bias, Uniform input,
+                                  const HostTensor &weights,
+                                  QuantizedWeights &quantized);
+
+/// Adds to `bias` what rounding takes from each output on average, given the
+/// mean of each input channel. A grouped convolution has more channels than
+/// its weights have columns.
+void correctBias(llvm::MutableArrayRef<float> bias, llvm::ArrayRef<float> means,
+                 const HostTensor &weights, const QuantizedWeights &quantized);
 
 /// The bias that makes `sum(x[i] * row[i])` equal the sum with each `x[i]` less
 /// `zeroPoint`, modulo 2^32.

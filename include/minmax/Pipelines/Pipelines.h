@@ -8,11 +8,20 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
 
+#include <deque>
+
 namespace mlir::minmax {
 
 enum class QuantizeTarget : uint8_t { Quant, Linalg, Tosa, Cpu };
 
 struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
+  QuantizeOptions();
+
+  /// One for each of `getSchemeKeys`, such as weight-type.
+  std::deque<Option<std::string>> scheme;
+  Option<std::string> recipe{
+      *this, "recipe",
+      llvm::cl::desc("A JSON file that changes these settings for some ops")};
   Option<QuantizeTarget> target{
       *this, "target", llvm::cl::desc("What to lower the model to"),
       llvm::cl::init(QuantizeTarget::Linalg),
@@ -32,7 +41,7 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
       llvm::cl::desc("Make a matmul or convolution left in float an error")};
   Option<bool> quantizedIo{
       *this, "quantized-io",
-      llvm::cl::desc("Give public functions int8 arguments and results")};
+      llvm::cl::desc("Give public functions 8-bit arguments and results")};
   Option<bool> integerNorms{
       *this, "integer-norms",
       llvm::cl::desc("Quantize softmax, layer norm and RMS norm too; always on "

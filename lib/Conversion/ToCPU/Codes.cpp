@@ -33,16 +33,12 @@ Expr narrow(const InstructionSet &isa, Expr codes) {
 /// Looks in each part of the table, and picks by the high bits of the index.
 static Expr lookUpInParts(const TableStep &step, Pointer table, int64_t entries,
                           Expr indices) {
-  auto keep = [&](int64_t bits) {
-    return indices.emit<arith::AndIOp>(
-        Value(indices), Value(indices.constant(static_cast<double>(bits))));
-  };
   if (entries == step.entries)
-    return step.emit(table.load(entries), keep(entries - 1));
+    return step.emit(table.load(entries), indices & (entries - 1));
   int64_t half = entries / 2;
   Expr low = lookUpInParts(step, table, half, indices);
   Expr high = lookUpInParts(step, table + half, half, indices);
-  Expr bit = keep(half);
+  Expr bit = indices & half;
   return select(bit.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, Value(bit),
                                         Value(bit.constant(0))),
                 low, high);

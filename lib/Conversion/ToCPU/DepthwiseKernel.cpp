@@ -163,12 +163,14 @@ Exprs DepthwiseKernel::multiply(Pointer window, Expr channel, int64_t vectors) {
   for (int64_t i = 0; i < strips.height * vectors; ++i)
     sums.push_back((bias + channel + i % vectors * lanes).load(lanes));
   int64_t width = lanes * dot.depth, useSize = paddedChannels * dot.depth;
+  // Floats must be added row by row, as plain loops add them.
+  size_t first = 0, together = layer.isFloat() ? 1 : strips.uses.size();
   auto addTap = [&](Expr x, Exprs next) {
     Pointer lhs = window + (x * (layer.x.dilation * layer.channels) + channel) *
                                dot.depth;
-    Pointer rhs =
-        weights + (x * (strips.uses.size() * useSize) + channel * dot.depth);
-    for (auto [strip, output] : strips.uses) {
+    Pointer rhs = weights + ((x * strips.uses.size() + first) * useSize +
+                             channel * dot.depth);
+    for (auto [strip, output] : ArrayRef(strips.uses).slice(first, together)) {
       for (int64_t vector = 0; vector < vectors; ++vector) {
         Expr &sum = next[(strips.height - 1 - output) * vectors + vector];
         Expr left = (lhs + stripSize * strip + vector * width).load(width);
@@ -179,8 +181,10 @@ Exprs DepthwiseKernel::multiply(Pointer window, Expr channel, int64_t vectors) {
     return next;
   };
   constexpr int64_t kUnrolledTaps = 7;
-  return k.fold(k.index(0), k.index(layer.x.size), 1, sums, addTap,
-                kUnrolledTaps);
+  for (; first < strips.uses.size(); first += together)
+    sums = k.fold(k.index(0), k.index(layer.x.size), 1, sums, addTap,
+                  kUnrolledTaps);
+  return sums;
 }
 
 void DepthwiseKernel::emit() {

@@ -26,6 +26,10 @@ inline constexpr int64_t kMaxDepthwiseHeight = 32;
 void emitDepthwise(KernelBuilder &kernel, const Layer &layer,
                    const Epilogue &epilogue);
 
+/// Requires constant weights and parameters.
+void emitGroupedLinear(KernelBuilder &kernel, GroupedLinearOp op,
+                       const Epilogue &epilogue);
+
 /// The first stage is a matmul's, and the others are rowwise.
 void emitMatmul(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
 

@@ -4,9 +4,14 @@
 
 namespace mlir::minmax {
 
+static bool isKnown(Value weight) {
+  auto decode = weight.getDefiningOp<DecodeOp>();
+  return decode ? readParameters(decode).has_value()
+                : getConstantBytes(weight) || hasConstantCodes(weight);
+}
+
 std::optional<Layer> Layer::match(Operation *op) {
-  if (!isa_and_present<ConvOp, LinearOp>(op) ||
-      !getConstantBytes(op->getOperand(1)) ||
+  if (!isa_and_present<ConvOp, LinearOp>(op) || !isKnown(op->getOperand(1)) ||
       !getConstantBytes(op->getOperand(2)))
     return std::nullopt;
   Layer layer{op};
@@ -22,6 +27,17 @@ std::optional<Layer> Layer::match(Operation *op) {
   }
   layer.channels = shapeOf(op->getOperand(1)).back() * layer.groups;
   return layer;
+}
+
+std::vector<float> Layer::readFloatWeights() const {
+  auto decode = op->getOperand(1).getDefiningOp<DecodeOp>();
+  std::optional<QuantizedWeights> narrow =
+      decode ? readParameters(decode) : std::nullopt;
+  if (!narrow)
+    return readConstant<float>(op->getOperand(1))
+        .value_or(std::vector<float>());
+  narrow->codes = readCodes(decode.getCodes());
+  return narrow->dequantize();
 }
 
 std::vector<int32_t> Layer::foldIntoBias(int32_t zero) const {

@@ -3,7 +3,7 @@
 #ifndef MINMAX_LIB_CONVERSION_TOCPU_LAYER_H
 #define MINMAX_LIB_CONVERSION_TOCPU_LAYER_H
 
-#include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/StoredCodes.h"
 #include "minmax/Numerics/FloatRescale.h"
 
 namespace mlir::minmax {
@@ -31,10 +31,15 @@ struct Layer {
   int64_t depth() const { return y.size * x.size * (channels / groups); }
 
   /// As [filter][y][x][channel].
+  /// Narrow ones are widened now, since a convolution uses each many times.
   template <typename T>
   std::vector<T> readWeights() const {
-    return readConstant<T>(op->getOperand(1)).value_or(std::vector<T>());
+    if constexpr (std::is_same_v<T, float>)
+      return readFloatWeights();
+    else
+      return readCodes(op->getOperand(1));
   }
+  std::vector<float> readFloatWeights() const;
   template <typename T>
   std::vector<T> readBias() const {
     return readConstant<T>(op->getOperand(2)).value_or(std::vector<T>());

@@ -25,6 +25,8 @@ static bool hasKernel(Operation *op) {
   if (isa<MaxPoolOp, SumPoolOp>(op) && op->getNumOperands() == 1 &&
       !getWindow(op).empty() && getWindow(op).back().isTrivial())
     return true;
+  if (auto grouped = dyn_cast<GroupedLinearOp>(op))
+    return readParameters(grouped).has_value();
   return isa<MatmulOp, TransposeOp>(op) || actsAlongRows(op) ||
          Layer::match(op);
 }
@@ -73,7 +75,8 @@ static StringRef emitKernel(KernelBuilder &kernel, const Stages &stages) {
   std::optional<Layer> layer = Layer::match(group.anchor);
   if (auto transpose = dyn_cast<TransposeOp>(group.anchor)) {
     emitTranspose(kernel, transpose);
-
+  } else if (auto grouped = dyn_cast<GroupedLinearOp>(group.anchor)) {
+    emitGroupedLinear(kernel, grouped, epilogue);
   } else if (!layer) {
     emitPool(kernel, group.anchor, epilogue);
   } else if (layer->isDepthwise() && layer->y.size <= kMaxDepthwiseHeight) {
@@ -108,7 +111,7 @@ static void describe(func::CallOp call, StringRef kind, const Stages &stages) {
     os << layer->y.size << "x" << layer->x.size << "/" << layer->x.stride
        << " ";
   int64_t depth = ShapedType::kDynamic;
-  if (layer || isa_and_present<MatmulOp>(anchor)) {
+  if (layer || isa_and_present<MatmulOp, GroupedLinearOp>(anchor)) {
     int64_t channels = shapeOf(anchor->getOperand(0)).back();
     depth = layer ? layer->depth() : channels;
     printSizes(os, channels);
@@ -123,7 +126,7 @@ static void describe(func::CallOp call, StringRef kind, const Stages &stages) {
     return;
   call->setAttr(kMultiplyAddsAttrName,
                 b.getI64IntegerAttr(type.getNumElements() * depth));
-  if (isF32Tensor(anchor->getResult(0)))
+  if (isF32Tensor(anchor->getOperand(0)))
     call->setAttr(kFloatAttrName, b.getUnitAttr());
 }
 

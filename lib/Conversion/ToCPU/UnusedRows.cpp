@@ -66,6 +66,13 @@ static std::optional<Needs> passOn(Operation *op, Need need) {
   }
   return TypeSwitch<Operation *, std::optional<Needs>>(op)
       .Case([&](LinearOp) { return first(fromEnd > 1, need.axis); })
+      .Case([&](GroupedLinearOp layer) {
+        for (OpOperand *operand :
+             {&layer.getInputScaleMutable(), &layer.getInputZeroPointMutable()})
+          if (shapeOf(operand->get())[need.axis] != 1)
+            needs[operand->getOperandNumber()] = need;
+        return first(fromEnd > 1, need.axis);
+      })
       .Case([&](MatmulOp) { return first(fromEnd == 2, need.axis); })
       .Case<MaxPoolOp, SumPoolOp, GatherOp>([&](auto) {
         return first(actsAlongRows(op) && fromEnd > 1, need.axis);

@@ -8,6 +8,7 @@
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -118,17 +119,19 @@ static Value foldZeroPointIntoBias(B &b, Op op) {
     return op.getBias();
   auto weights = readConstant<int8_t>(op.getWeight());
   auto bias = readConstant<int32_t>(op.getBias());
-  if (!weights || !bias)
-    return {};
-  return createConstant(b, shapeOf(op.getBias()),
-                        foldZeroPoint(*weights, *bias, op.getInputZeroPoint()));
+  if (weights && bias)
+    return createConstant(
+        b, shapeOf(op.getBias()),
+        foldZeroPoint(*weights, *bias, op.getInputZeroPoint()));
+  size_t rank = shapeOf(op.getWeight()).size();
+  return createGeneric(
+      b, {{op.getWeight(), getLoops(b, rank)}}, op.getBias(), rank - 1,
+      [&](ArrayRef<Expr> e) { return e[1] - e[0] * op.getInputZeroPoint(); });
 }
 
 template <typename Op>
 static Value broadcastBias(B &b, Op op) {
   Value bias = foldZeroPointIntoBias(b, op);
-  if (!bias)
-    return {};
   Shape axes = llvm::to_vector(llvm::seq<int64_t>(op.getType().getRank() - 1));
   return linalg::BroadcastOp::create(b, bias, createEmpty(b, op), axes)
       ->getResult(0);
@@ -155,8 +158,6 @@ static Value splitGroups(B &b, Value value, int64_t axis, int64_t groups) {
 static Value lowerConv(B &b, ConvOp op) {
   Value input = getPaddedInput(b, op, op.getInputZeroPoint());
   Value init = broadcastBias(b, op);
-  if (!init)
-    return {};
   Attribute strides = b.getI64TensorAttr(op.getStrides());
   Attribute dilations = b.getI64TensorAttr(op.getDilations());
   int64_t groups = getGroupCount(op);
@@ -175,8 +176,6 @@ static Value lowerConv(B &b, ConvOp op) {
 
 static Value lowerLinear(B &b, LinearOp op) {
   Value init = broadcastBias(b, op);
-  if (!init)
-    return {};
   size_t rank = op.getType().getRank();
   Indices input = getLoops(b, rank);
   AffineExpr k = b.getAffineDimExpr(rank), n = std::exchange(input.back(), k);
@@ -351,6 +350,20 @@ static Value lowerTranspose(B &b, TransposeOp op) {
       ->getResult(0);
 }
 
+/// Upstream's lowering crashes where one axis expands to two of dynamic size.
+static Value replaceExpansion(B &b, tensor::ExpandShapeOp op) {
+  if (llvm::none_of(op.getReassociationIndices(), [&](ArrayRef<int64_t> axes) {
+        return llvm::count_if(axes, [&](int64_t axis) {
+                 return op.getResultType().isDynamicDim(axis);
+               }) > 1;
+      }))
+    return {};
+  Value shape = tensor::FromElementsOp::create(
+      b,
+      getValueOrCreateConstantIndexOp(b, b.getLoc(), op.getMixedOutputShape()));
+  return tensor::ReshapeOp::create(b, op.getResultType(), op.getSrc(), shape);
+}
+
 static Value lowerOp(B &b, Operation *op) {
   if (op->hasTrait<Pointwise>())
     return lowerPointwise(b, op);
@@ -373,6 +386,8 @@ namespace {
 struct ToLinalg : impl::ToLinalgPassBase<ToLinalg> {
   void runOnOperation() override {
     rewriteInOrder(getOperation(), [&](B &b, Operation *op) -> Value {
+      if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
+        return replaceExpansion(b, expand);
       if (!isa_and_present<MinMaxDialect>(op->getDialect()))
         return {};
       Value lowered = hasQuantizedType(op) ? Value() : lowerOp(b, op);
@@ -380,7 +395,7 @@ struct ToLinalg : impl::ToLinalgPassBase<ToLinalg> {
         return b.createOrFold<tensor::CastOp>(op->getResult(0).getType(),
                                               lowered);
       op->emitOpError("cannot be lowered; expected the output of "
-                      "minmax-make-integer, with constant weights");
+                      "minmax-make-integer and minmax-expand-packed");
       signalPassFailure();
       return {};
     });

@@ -41,7 +41,9 @@ static Value lowerMap(TosaBuilder &b, MapOp op) {
       return {};
     tensors.map(scalar.getResult(0), tensor);
   }
-  return b.broadcast(tensors.lookup(body.back().getOperand(0)), shapeOf(op));
+  return b.convert(
+      b.broadcast(tensors.lookup(body.back().getOperand(0)), shapeOf(op)),
+      op.getType().getElementType());
 }
 
 static Value lowerQuantize(TosaBuilder &b, QuantizeOp op) {

@@ -11,6 +11,7 @@ from layout import Array, Export
 
 CALIBRATION_SAMPLES = 32
 EVALUATION_SAMPLES = 16
+DECODING_GROUP = 32
 
 
 class Kind(enum.Enum):
@@ -19,6 +20,9 @@ class Kind(enum.Enum):
     CONVOLUTIONS = enum.auto()
     TRANSFORMER = enum.auto()
     MATMUL = enum.auto()
+    # These pit one scheme against the same in ONNX Runtime.
+    DYNAMIC = enum.auto()
+    DECODING = enum.auto()
 
 
 @dataclass(frozen=True)

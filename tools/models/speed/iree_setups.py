@@ -7,7 +7,7 @@ from pathlib import Path
 
 from product import Command, MinMax
 from speed.case import Case
-from speed.minmax_setups import quantize
+from speed.minmax_setups import SCHEMES, quantize
 from speed.setup import Setup, cached, python_worker
 
 VERSION = importlib.metadata.version("iree-base-compiler")
@@ -46,4 +46,4 @@ def setups(case: Case, minmax: MinMax) -> list[Setup]:
         model = cached(case.folder(f"iree-{VERSION}") / "linalg.vmfb", build)
         return python_worker("iree_worker", case, model, threads)
 
-    return [Setup("linalg, data tiling", command)]
+    return [] if case.kind in SCHEMES else [Setup("linalg, data tiling", command)]

@@ -1,4 +1,4 @@
-"""Our one set-up: default options, compiled and called from a plain C program."""
+"""Our one set-up for each kind of case, compiled and called from a plain C program."""
 
 import os
 import re
@@ -8,10 +8,19 @@ from functools import partial
 from pathlib import Path
 
 from product import Command, MinMax, execute
-from speed.case import Case
+from speed.case import DECODING_GROUP, Case, Kind
 from speed.setup import Setup, cached
 
 WORKER = Path(__file__).with_name("minmax_worker.c")
+# Each is the scheme of its peer. They need no stats.
+SCHEMES = {
+    Kind.DYNAMIC: ("dynamic", "dynamic=true"),
+    Kind.DECODING: (
+        "4-bit groups",
+        "weight-type=i4 weight-granularity=group dynamic=true activation-granularity=group"
+        f" activation-symmetric=true group-size={DECODING_GROUP}",
+    ),
+}
 
 
 def folder(case: Case, minmax: MinMax) -> Path:
@@ -54,10 +63,15 @@ def quantize(case: Case, minmax: MinMax, options: str, output: Path) -> None:
 
 
 def setups(case: Case, minmax: MinMax) -> list[Setup]:
-    cache = folder(case, minmax)
+    name, options = SCHEMES.get(case.kind, ("default", ""))
+    cache = folder(case, minmax) / name.replace(" ", "-")
+    cache.mkdir(exist_ok=True)
+    build = partial(quantize, case, minmax)
+    if options:
+        build = partial(minmax.quantize, case.export.mlir)
 
     def command(threads: int) -> Command:
-        quantized = cached(cache / "quant.mlirbc", partial(quantize, case, minmax, "target=quant"))
+        quantized = cached(cache / "quant.mlirbc", partial(build, f"target=quant {options}"))
         library = cached(
             cache / f"threads{threads}.so", partial(minmax.compile, quantized, threads)
         )
@@ -72,4 +86,4 @@ def setups(case: Case, minmax: MinMax) -> list[Setup]:
 
         return [cached(cache / f"threads{threads}-batch{case.batch}", link)]
 
-    return [Setup("default", command)]
+    return [Setup(name, command)]

@@ -1,14 +1,16 @@
 """OpenVINO's int8 set-ups, quantized by NNCF."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import nncf
+import numpy as np
 import openvino
 
 import peer
+from layout import Array
 from product import Command
 from speed.case import Case, Kind
 from speed.setup import Setup, cached, python_worker
@@ -67,10 +69,24 @@ WORTH_TRYING = {
 }
 
 
+def build(case: Case, recipe: str) -> Path:
+    path = case.folder(f"openvino-{VERSION}") / f"{recipe}.xml"
+    return cached(path, partial(RECIPES[recipe], case))
+
+
+def evaluate(case: Case) -> Iterator[tuple[str, Array]]:
+    """Each recipe's outputs on all the evaluation samples."""
+    for recipe in WORTH_TRYING[case.kind]:
+        config = {"INFERENCE_PRECISION_HINT": "f32"}
+        model = openvino.Core().compile_model(build(case, recipe), "CPU", config)
+        names = [argument.any_name for argument in model.inputs]
+        feeds = peer.feeds(names, case.export.inputs("evaluation"))
+        yield recipe, np.concatenate([model(feed)[0] for feed in feeds])
+
+
 def setups(case: Case) -> list[Setup]:
     def command(recipe: str, precision: str, threads: int) -> Command:
-        path = case.folder(f"openvino-{VERSION}") / f"{recipe}.xml"
-        model = cached(path, partial(RECIPES[recipe], case))
+        model = build(case, recipe)
         return python_worker(
             "openvino_worker",
             case,
@@ -85,6 +101,6 @@ def setups(case: Case) -> list[Setup]:
     precisions = ["f32", "bf16"] if "BF16" in offered else ["f32"]
     return [
         Setup(f"{recipe}, {precision}", partial(command, recipe, precision))
-        for recipe in WORTH_TRYING[case.kind]
+        for recipe in WORTH_TRYING.get(case.kind, [])
         for precision in precisions
     ]

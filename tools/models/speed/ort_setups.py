@@ -8,18 +8,20 @@ from pathlib import Path
 import onnx
 import onnxruntime
 from onnxruntime import quantization
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.transformers import optimizer
 
 import peer
 from product import Command
 from speed import ort_attention
-from speed.case import Case, Kind
+from speed.case import DECODING_GROUP, Case, Kind
 from speed.setup import Setup, cached, python_worker
 
 VERSION = onnxruntime.__version__
 
 # The quantizer advises, on the root logger, a step that does not apply to a fused model.
 logging.getLogger().setLevel(logging.ERROR)
+logging.getLogger(MatMulNBitsQuantizer.__module__).setLevel(logging.ERROR)
 
 
 def folder(case: Case) -> Path:
@@ -54,16 +56,32 @@ def fused_dynamic(case: Case, output: Path) -> None:
     quantize_dynamic(optimizer.optimize_by_fusion(model, "bert").model, output)
 
 
+def four_bits(case: Case, output: Path, accuracy_level: int) -> None:
+    """Level 4 rounds the activations to int8, in the same groups; level 1 leaves them in f32."""
+    quantizer = MatMulNBitsQuantizer(
+        onnx.load(case.export.onnx),
+        block_size=DECODING_GROUP,
+        is_symmetric=True,
+        accuracy_level=accuracy_level,
+    )
+    quantizer.process()
+    onnx.save(quantizer.model.model, output)
+
+
 RECIPES: dict[str, Callable[[Case, Path], None]] = {
     "static": partial(static, setup=peer.Setup.DEFAULT_OPS),
     "static-operands": partial(static, setup=peer.Setup.MATMUL_OPERANDS),
     "dynamic": dynamic,
     "fused-dynamic": fused_dynamic,
+    "nbits-level-1": partial(four_bits, accuracy_level=1),
+    "nbits-level-4": partial(four_bits, accuracy_level=4),
 }
 WORTH_TRYING = {
     Kind.CONVOLUTIONS: ["static"],
     Kind.TRANSFORMER: ["dynamic", "fused-dynamic"],
     Kind.MATMUL: ["static", "static-operands", "dynamic"],
+    Kind.DYNAMIC: ["dynamic", "fused-dynamic"],
+    Kind.DECODING: ["nbits-level-1", "nbits-level-4"],
 }
 
 

@@ -1,0 +1,73 @@
+// How an op is to be quantized, and the settings that say so.
+
+#ifndef MINMAX_NUMERICS_SCHEME_H
+#define MINMAX_NUMERICS_SCHEME_H
+
+#include "minmax/Numerics/Format.h"
+
+#include "llvm/Support/Error.h"
+
+namespace mlir::minmax {
+
+enum class Granularity : uint8_t { Tensor, Channel, Group, Token };
+enum class RangeMethod : uint8_t { MinMax, Percentile, Kl, Mse };
+
+inline constexpr int64_t kDefaultGroupSize = 128;
+inline constexpr double kDefaultPercentile = 99.99;
+
+struct WeightScheme {
+  Format format{Format::Signed, 8, /*isSymmetric=*/true};
+  Granularity granularity = Granularity::Channel;
+  int64_t groupSize = kDefaultGroupSize;
+  bool usesSsz = false;
+};
+
+struct Scheme {
+  WeightScheme weights;
+  Format activations;
+  Granularity granularity = Granularity::Tensor;
+  bool isDynamic = false;
+  RangeMethod rangeMethod = RangeMethod::MinMax;
+  double percentile = kDefaultPercentile;
+  Range clip{-HUGE_VAL, HUGE_VAL};
+  std::optional<double> smoothAlpha;
+  bool correctsBias = false, equalizes = false, isFloat = false;
+
+  /// Applies `settings`, such as "weight-type=i4 dynamic", in order.
+  llvm::Error apply(llvm::StringRef settings);
+  /// Fails if one of `settings`, which were applied last, makes no sense beside
+  /// the rest. Settings from before that no longer apply are just ignored, and
+  /// so is an unused size or share if `isOpen` to more settings.
+  llvm::Error check(llvm::StringRef settings, bool isOpen) const;
+
+  bool roundsActivations() const {
+    return !isFloat && activations.kind != Format::None;
+  }
+  bool isStatic() const { return roundsActivations() && !isDynamic; }
+  /// Whether static activations have several scales.
+  bool needsChannels() const {
+    return isStatic() && (granularity == Granularity::Channel ||
+                          granularity == Granularity::Group);
+  }
+  /// Whether ops pass codes on to each other. If not, each matmul, convolution
+  /// and embedding is isolated: it takes floats and gives floats.
+  bool chains() const {
+    return isStatic() && !needsChannels() && activations.isInteger() &&
+           activations.bits <= 8 && weights.format.isInteger() &&
+           weights.granularity != Granularity::Group;
+  }
+};
+
+/// One setting, as an option of the pipeline and as a key of a recipe.
+struct SchemeKey {
+  llvm::StringLiteral name, values, help;
+  bool (*parse)(Scheme &, llvm::StringRef);
+  /// Why its value makes no sense in this scheme, or nothing.
+  llvm::StringRef (*findConflict)(const Scheme &, bool isOpen);
+};
+
+llvm::ArrayRef<SchemeKey> getSchemeKeys();
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_NUMERICS_SCHEME_H

@@ -1,0 +1,188 @@
+#include "Recipe.h"
+
+#include "minmax/Dialect/Distributions.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
+#include "minmax/Dialect/Schemes.h"
+#include "minmax/Passes.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace mlir::minmax {
+#define GEN_PASS_DEF_CHOOSESCHEMESPASS
+#include "minmax/Passes.h.inc"
+
+namespace {
+struct NamedOp {
+  QuantizableOpInterface op;
+  /// Those in its location, and last its place, such as "forward/linear/3".
+  SmallVector<std::string> names;
+  std::string settings;
+};
+} // namespace
+
+static std::vector<NamedOp> nameOps(ModuleOp module, StringRef settings) {
+  std::vector<NamedOp> ops;
+  llvm::StringMap<int> counts;
+  module.walk([&](QuantizableOpInterface op) {
+    auto function = op->getParentOfType<FunctionOpInterface>();
+    if (!function || !isF32Tensor(op->getResult(0)) ||
+        isConstant(op->getResult(0)))
+      return;
+    NamedOp &named = ops.emplace_back(NamedOp{op, {}, settings.str()});
+    op.getLoc()->walk([&](Location part) {
+      if (auto name = dyn_cast<NameLoc>(part))
+        named.names.push_back(name.getName().str());
+      return WalkResult::advance();
+    });
+    std::string kind =
+        (function.getName() + "/" + op->getName().stripDialect()).str();
+    named.names.push_back(kind + "/" + std::to_string(counts[kind]++));
+  });
+  return ops;
+}
+
+static LogicalResult reportNoMatch(const Rule &rule, ArrayRef<NamedOp> ops) {
+  constexpr size_t kMaxListed = 12;
+  SetVector<StringRef> kinds, names;
+  for (NamedOp const &named : ops) {
+    kinds.insert(named.op->getName().stripDialect());
+    if (QuantizableOpInterface(named.op).isHeavy())
+      names.insert(named.names.front());
+  }
+  InFlightDiagnostic error = emitError(rule.loc) << "no op has ";
+  if (!rule.kind.empty() && !kinds.contains(rule.kind))
+    return error << "the kind '" << rule.kind << "'; the model has "
+                 << llvm::join(kinds, ", ");
+  error << "a name that matches '" << rule.name << "'";
+  if (!rule.kind.empty())
+    error << " and the kind '" << rule.kind << "'";
+  return error << "; the model's layers are "
+               << llvm::join(names.getArrayRef().take_front(kMaxListed), ", ")
+               << (names.size() > kMaxListed ? " and more" : "");
+}
+
+/// Adds `added` to `settings`, unless that makes no sense.
+static LogicalResult extend(std::string &settings, StringRef added, bool isOpen,
+                            Location loc) {
+  settings += added;
+  Scheme scheme;
+  llvm::Error error = scheme.apply(settings);
+  if (!error)
+    error = scheme.check(added, isOpen);
+  if (!error)
+    return success();
+  return emitError(loc) << llvm::toString(std::move(error));
+}
+
+static LogicalResult applyRule(const Rule &rule, MutableArrayRef<NamedOp> ops) {
+  auto pattern = llvm::GlobPattern::create(rule.name);
+  // A name such as "conv[0" is no pattern, but it can still be meant as it is.
+  if (!pattern)
+    llvm::consumeError(pattern.takeError());
+  bool hasMatched = rule.name.empty() && rule.kind.empty();
+  for (NamedOp &named : ops) {
+    auto matches = [&](StringRef name) {
+      return name == rule.name || (pattern && pattern->match(name));
+    };
+    if ((!rule.kind.empty() &&
+         rule.kind != named.op->getName().stripDialect()) ||
+        (!rule.name.empty() && llvm::none_of(named.names, matches)))
+      continue;
+    hasMatched = true;
+    if (failed(extend(named.settings, rule.settings, true, rule.loc)))
+      return failure();
+  }
+  return hasMatched ? success() : reportNoMatch(rule, ops);
+}
+
+/// Refuses a method whose stats were not recorded.
+static LogicalResult checkStats(ModuleOp module, ArrayRef<NamedOp> ops) {
+  bool hasRanges = false, hasCounts = false, hasChannels = false,
+       hasMeans = false;
+  module.walk([&](PinOp pin) {
+    hasRanges = true;
+    hasCounts |= static_cast<bool>(pin.getValueCountsAttr());
+  });
+  SmallVector<Operation *> heavy;
+  for (const NamedOp &named : ops) {
+    if (QuantizableOpInterface(named.op).isHeavy())
+      heavy.push_back(named.op);
+    if (std::optional<Channels> channels = getInputChannels(named.op)) {
+      hasChannels = true;
+      hasMeans |= !channels->means.empty();
+    }
+  }
+  if (heavy.empty())
+    heavy.push_back(module);
+
+  for (Operation *op : heavy) {
+    Scheme scheme = getScheme(op);
+    auto lacks = [&](const Twine &what, StringRef flag) {
+      return emitError(module.getLoc())
+             << what << "; record them with `minmax calibrate MODEL --input "
+             << "SAMPLES.npy " << flag << "-o CALIBRATED`";
+    };
+    if (scheme.isStatic() && !hasRanges)
+      return lacks("the module has no 'minmax.stats'", "");
+    if (scheme.isStatic() && scheme.rangeMethod != RangeMethod::MinMax &&
+        !hasCounts)
+      return lacks("range-method needs histograms", "--distributions ");
+    if (!isa<ConvOp, LinearOp>(op) || scheme.isFloat)
+      continue;
+    if (scheme.correctsBias && !hasMeans)
+      return lacks("bias-correction needs the means of channels",
+                   "--distributions ");
+    StringRef user = scheme.smoothAlpha && scheme.roundsActivations()
+                         ? "smooth-alpha"
+                     : scheme.needsChannels() ? "activation-granularity"
+                     : scheme.equalizes && scheme.isStatic() ? "equalize"
+                     : scheme.correctsBias                   ? "bias-correction"
+                                                             : "";
+    if (!user.empty() && !hasChannels)
+      return lacks(user + " needs the ranges of channels", "--distributions ");
+    if (!user.empty() && !getInputChannels(op))
+      emitWarning(op->getLoc())
+          << user << " passes over this " << op->getName().stripDialect()
+          << ": its input has no stats per channel";
+  }
+  return success();
+}
+
+namespace {
+struct ChooseSchemes : impl::ChooseSchemesPassBase<ChooseSchemes> {
+  using Base::Base;
+
+  LogicalResult choose(ModuleOp module) {
+    std::string common;
+    if (failed(extend(common, settings, !recipe.empty(), module.getLoc())))
+      return failure();
+    std::vector<NamedOp> ops = nameOps(module, common);
+    FailureOr<std::vector<Rule>> rules =
+        recipe.empty() ? std::vector<Rule>()
+                       : readRecipe(recipe, &getContext());
+    if (failed(rules))
+      return failure();
+    for (const Rule &rule : *rules) {
+      if (failed(applyRule(rule, ops)))
+        return failure();
+      if (rule.name.empty() && rule.kind.empty())
+        common += rule.settings;
+    }
+    Builder b(module);
+    if (!common.empty())
+      module->setAttr(kSchemeAttrName, b.getStringAttr(common));
+    for (NamedOp &named : ops)
+      if (named.settings != common)
+        named.op->setAttr(kSchemeAttrName, b.getStringAttr(named.settings));
+    return checkStats(module, ops);
+  }
+
+  void runOnOperation() override {
+    if (failed(choose(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace mlir::minmax

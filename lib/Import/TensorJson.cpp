@@ -1,0 +1,110 @@
+#include "TensorJson.h"
+
+#include "minmax/Dialect/Distributions.h"
+#include "minmax/Import/InputFile.h"
+
+namespace mlir::minmax {
+namespace json = llvm::json;
+
+template <typename T>
+static json::Value writeNumber(T number) {
+  if (std::isinf(static_cast<double>(number)))
+    return number < 0 ? "-inf" : "inf";
+  return number;
+}
+
+/// On one line, since a line per number would be most of the file.
+template <typename T>
+static void writeList(json::OStream &out, StringRef key,
+                      const std::vector<T> &numbers) {
+  out.attributeBegin(key);
+  out.rawValue([&](raw_ostream &os) {
+    os << json::Value(
+        json::Array(llvm::map_to_vector(numbers, writeNumber<T>)));
+  });
+  out.attributeEnd();
+}
+
+void writeTensor(json::OStream &out, const TensorObserver &tensor) {
+  if (!tensor.range.isEmpty()) {
+    out.attribute("min", writeNumber(tensor.range.min));
+    out.attribute("max", writeNumber(tensor.range.max));
+  }
+  if (tensor.sawNaN)
+    out.attribute("nan", true);
+  if (const ChannelObserver &channels = tensor.channels;
+      !channels.lowest.empty())
+    out.attributeObject(kPerChannelKey, [&] {
+      writeList(out, "lowest", channels.lowest);
+      writeList(out, "highest", channels.highest);
+      if (channels.sums.empty())
+        return;
+      writeList(out, "sums", channels.sums);
+      out.attribute("rows", channels.rows);
+    });
+  if (tensor.histogram)
+    out.attributeObject(kValueCountsKey, [&] {
+      out.attribute("exponent", tensor.histogram->exponent);
+      out.attribute("zeros", tensor.histogram->zeros);
+      writeList(out, "negative", tensor.histogram->negative);
+      writeList(out, "positive", tensor.histogram->positive);
+    });
+}
+
+template <typename T>
+static bool parseList(const json::Object &object, StringRef key,
+                      std::vector<T> &numbers) {
+  const json::Array *list = object.getArray(key);
+  return list && llvm::all_of(*list, [&](const json::Value &value) {
+           double number = getNumber(&value).value_or(NAN);
+           if (std::isnan(number) ||
+               (std::is_integral_v<T> && !value.getAsInteger()))
+             return false;
+           numbers.push_back(static_cast<T>(number));
+           return true;
+         });
+}
+
+static bool parse(const json::Object *entry, ChannelObserver &channels) {
+  if (!entry || !parseList(*entry, "lowest", channels.lowest) ||
+      !parseList(*entry, "highest", channels.highest) ||
+      !llvm::equal(channels.lowest, channels.highest, std::less_equal<>()))
+    return false;
+  if (!entry->get("sums"))
+    return true;
+  channels.rows = entry->getInteger("rows").value_or(-1);
+  return parseList(*entry, "sums", channels.sums) &&
+         channels.sums.size() == channels.lowest.size() && channels.rows >= 0;
+}
+
+static bool parse(const json::Object *entry, Histogram &histogram) {
+  if (!entry)
+    return false;
+  histogram.exponent = static_cast<int>(std::clamp<int64_t>(
+      entry->getInteger("exponent").value_or(INT_MAX), INT_MIN, INT_MAX));
+  histogram.zeros = entry->getInteger("zeros").value_or(-1);
+  return parseList(*entry, "negative", histogram.negative) &&
+         parseList(*entry, "positive", histogram.positive) &&
+         histogram.isValid();
+}
+
+std::optional<TensorObserver> parseTensor(const json::Object *entry) {
+  TensorObserver tensor;
+  if (!entry || (entry->get("nan") && !entry->getBoolean("nan")) ||
+      (entry->get(kPerChannelKey) &&
+       !parse(entry->getObject(kPerChannelKey), tensor.channels)) ||
+      (entry->get(kValueCountsKey) &&
+       !parse(entry->getObject(kValueCountsKey), tensor.histogram.emplace())))
+    return std::nullopt;
+  tensor.sawNaN = entry->getBoolean("nan").value_or(false);
+  if (!entry->get("min") && !entry->get("max"))
+    return tensor;
+  std::optional<double> min = getNumber(entry->get("min")),
+                        max = getNumber(entry->get("max"));
+  if (!min || !max || !(*min <= *max))
+    return std::nullopt;
+  tensor.range = {*min, *max};
+  return tensor;
+}
+
+} // namespace mlir::minmax

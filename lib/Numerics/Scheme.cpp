@@ -1,0 +1,235 @@
+#include "minmax/Numerics/Scheme.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::minmax {
+using llvm::StringRef;
+
+template <typename Enum>
+static bool pick(Enum &choice, StringRef text,
+                 llvm::ArrayRef<StringRef> names) {
+  choice = static_cast<Enum>(llvm::find(names, text) - names.begin());
+  return llvm::is_contained(names, text);
+}
+
+/// A flag without a value is on.
+static bool parseFlag(bool &flag, StringRef text) {
+  flag = text.empty() || text.equals_insensitive("true") || text == "1";
+  return flag || text.equals_insensitive("false") || text == "0";
+}
+
+static bool parseFormat(Format &format, StringRef text) {
+  std::optional<Format> parsed = Format::parse(text, format.isSymmetric);
+  format = parsed.value_or(format);
+  return parsed.has_value();
+}
+
+static bool parseNumber(double &number, StringRef text, double low,
+                        double high) {
+  return !text.getAsDouble(number) && number >= low && number <= high;
+}
+
+/// For a setting about activations, if it `isSet` to other than its default.
+static StringRef needActivations(const Scheme &s, bool isSet) {
+  return isSet && s.activations.kind == Format::None
+             ? "activation-type=none leaves activations in float"
+             : "";
+}
+
+static StringRef findRangeConflict(const Scheme &s, bool) {
+  if (s.rangeMethod == RangeMethod::MinMax)
+    return "";
+  if (s.isDynamic)
+    return "dynamic ranges come from each input, not from a histogram";
+  if (s.granularity != Granularity::Tensor)
+    return "a histogram describes a whole tensor, so it needs "
+           "activation-granularity=tensor";
+  if (s.activations.isFloat8() && s.rangeMethod != RangeMethod::Percentile)
+    return "it assumes equal steps, which 8-bit floats do not have";
+  return needActivations(s, true);
+}
+
+static StringRef neverConflicts(const Scheme &, bool) { return ""; }
+
+llvm::ArrayRef<SchemeKey> getSchemeKeys() {
+  constexpr int64_t kMaxGroupSize = 32768;
+  static const SchemeKey keys[] = {
+      {"activation-type", "i8, u8, i4, u4, i16, u16, f8e4m3, f8e5m2 or none",
+       "The type of activations; none quantizes only weights (default i8)",
+       [](Scheme &s, StringRef text) {
+         return parseFormat(s.activations, text) &&
+                llvm::is_contained({4, 8, 16}, s.activations.bits);
+       },
+       neverConflicts},
+      {"weight-type", "i2 to i8, u2 to u8, f8e4m3 or f8e5m2",
+       "The type of weights (default i8)",
+       [](Scheme &s, StringRef text) {
+         return parseFormat(s.weights.format, text) &&
+                s.weights.format.bits <= 8 && text != "none";
+       },
+       neverConflicts},
+      {"activation-symmetric", "true or false",
+       "Give activations no zero point (default false)",
+       [](Scheme &s, StringRef text) {
+         return parseFlag(s.activations.isSymmetric, text);
+       },
+       [](const Scheme &s, bool) {
+         return needActivations(s, s.activations.isSymmetric);
+       }},
+      {"weight-symmetric", "true or false",
+       "Give weights no zero point (default true)",
+       [](Scheme &s, StringRef text) {
+         return parseFlag(s.weights.format.isSymmetric, text);
+       },
+       [](const Scheme &s, bool) -> StringRef {
+         return s.weights.format.isFloat8() && !s.weights.format.isSymmetric
+                    ? "8-bit floats have no zero point"
+                    : "";
+       }},
+      {"activation-granularity", "tensor, channel, group or token",
+       "What shares an activation scale (default tensor)",
+       [](Scheme &s, StringRef text) {
+         return pick(s.granularity, text,
+                     {"tensor", "channel", "group", "token"});
+       },
+       [](const Scheme &s, bool) -> StringRef {
+         if (s.granularity == Granularity::Token && s.isStatic())
+           return "a token's range is known only at run time; add dynamic=true";
+         return needActivations(s, s.granularity != Granularity::Tensor);
+       }},
+      {"weight-granularity", "tensor, channel or group",
+       "What shares a weight scale (default channel)",
+       [](Scheme &s, StringRef text) {
+         return pick(s.weights.granularity, text,
+                     {"tensor", "channel", "group"});
+       },
+       neverConflicts},
+      {"group-size", "a whole number from 1 to 32768",
+       "Input channels per group (default 128)",
+       [](Scheme &s, StringRef text) {
+         int64_t &size = s.weights.groupSize;
+         return !text.getAsInteger(10, size) && size > 0 &&
+                size <= kMaxGroupSize;
+       },
+       [](const Scheme &s, bool isOpen) -> StringRef {
+         return isOpen || s.weights.groupSize == kDefaultGroupSize ||
+                        s.weights.granularity == Granularity::Group ||
+                        s.granularity == Granularity::Group
+                    ? ""
+                    : "nothing has groups; add weight-granularity=group";
+       }},
+      {"dynamic", "true or false",
+       "Take activation ranges from each input at run time (default false)",
+       [](Scheme &s, StringRef text) { return parseFlag(s.isDynamic, text); },
+       [](const Scheme &s, bool) { return needActivations(s, s.isDynamic); }},
+      {"range-method", "minmax, percentile, kl or mse",
+       "How to choose activation ranges (default minmax)",
+       [](Scheme &s, StringRef text) {
+         return pick(s.rangeMethod, text,
+                     {"minmax", "percentile", "kl", "mse"});
+       },
+       findRangeConflict},
+      {"percentile", "a number from 50 to 100",
+       "The share of values to keep, in percent (default 99.99)",
+       [](Scheme &s, StringRef text) {
+         return parseNumber(s.percentile, text, 50, 100);
+       },
+       [](const Scheme &s, bool isOpen) -> StringRef {
+         return isOpen || s.percentile == kDefaultPercentile ||
+                        s.rangeMethod == RangeMethod::Percentile
+                    ? ""
+                    : "only range-method=percentile uses it";
+       }},
+      {"weight-method", "minmax or ssz",
+       "How to choose weight scales (default minmax)",
+       [](Scheme &s, StringRef text) {
+         return pick(s.weights.usesSsz, text, {"minmax", "ssz"});
+       },
+       [](const Scheme &s, bool) -> StringRef {
+         return s.weights.usesSsz && s.weights.format.isFloat8()
+                    ? "it assumes equal steps, which 8-bit floats do not have"
+                    : "";
+       }},
+      {"clip", "LOW,HIGH with LOW <= 0 <= HIGH, or none",
+       "Narrow every activation range to this one (default none)",
+       [](Scheme &s, StringRef text) {
+         s.clip = Scheme().clip;
+         auto [low, high] = text.split(',');
+         return text == "none" || (parseNumber(s.clip.min, low, -HUGE_VAL, 0) &&
+                                   parseNumber(s.clip.max, high, 0, HUGE_VAL) &&
+                                   s.clip.width() > 0);
+       },
+       [](const Scheme &s, bool) {
+         return needActivations(s, !s.clip.contains(Scheme().clip));
+       }},
+      {"smooth-alpha", "a number from 0 to 1, or off",
+       "Apply SmoothQuant to linear layers, with this strength (default off)",
+       [](Scheme &s, StringRef text) {
+         s.smoothAlpha.reset();
+         return text == "off" ||
+                parseNumber(s.smoothAlpha.emplace(), text, 0, 1);
+       },
+       [](const Scheme &s, bool) {
+         return needActivations(s, s.smoothAlpha.has_value());
+       }},
+      {"bias-correction", "true or false",
+       "Add to each bias what rounding the weights takes from the mean output "
+       "(default false)",
+       [](Scheme &s, StringRef text) {
+         return parseFlag(s.correctsBias, text);
+       },
+       neverConflicts},
+      {"equalize", "true or false",
+       "Even out the channel ranges of adjacent layers' weights (default "
+       "false)",
+       [](Scheme &s, StringRef text) { return parseFlag(s.equalizes, text); },
+       neverConflicts},
+      {"float", "true or false",
+       "Quantize nothing, but for what a recipe says (default false)",
+       [](Scheme &s, StringRef text) { return parseFlag(s.isFloat, text); },
+       neverConflicts},
+  };
+  return keys;
+}
+
+static llvm::Error forEachSetting(
+    StringRef settings,
+    llvm::function_ref<llvm::Error(const SchemeKey &, StringRef)> visit) {
+  llvm::SmallVector<StringRef> words;
+  llvm::SplitString(settings, words);
+  for (StringRef word : words) {
+    StringRef name = word.split('=').first;
+    const SchemeKey *key =
+        llvm::find_if(getSchemeKeys(), [&](const SchemeKey &known) {
+          return known.name == name;
+        });
+    if (key == getSchemeKeys().end())
+      return llvm::createStringError("unknown setting '" + name + "'");
+    if (llvm::Error error = visit(*key, word.split('=').second))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error Scheme::apply(StringRef settings) {
+  return forEachSetting(settings, [&](const SchemeKey &key, StringRef value) {
+    return key.parse(*this, value)
+               ? llvm::Error::success()
+               : llvm::createStringError("expected " + key.name + " to be " +
+                                         key.values + ", but got '" + value +
+                                         "'");
+  });
+}
+
+llvm::Error Scheme::check(StringRef settings, bool isOpen) const {
+  return forEachSetting(settings, [&](const SchemeKey &key, StringRef value) {
+    StringRef reason = key.findConflict(*this, isOpen);
+    return reason.empty() ? llvm::Error::success()
+                          : llvm::createStringError("cannot use " + key.name +
+                                                    (value.empty() ? "" : "=") +
+                                                    value + ": " + reason);
+  });
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,160 @@
+#include "Isolated.h"
+#include "QuantTypes.h"
+
+#include "minmax/Dialect/Builders.h"
+#include "minmax/Dialect/Distributions.h"
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Schemes.h"
+
+namespace mlir::minmax {
+
+using B = ImplicitLocOpBuilder;
+
+std::optional<LayerConstants>
+LayerConstants::quantize(QuantizableOpInterface op, const Scheme &scheme) {
+  LayerConstants layer;
+  for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
+    OperandRole role = op.getOperandRole(index);
+    if (role == OperandRole::Weight) {
+      layer.weightIndex = index;
+      layer.reals = evaluate(operand).broadcastTo(shapeOf(operand));
+    } else if (role == OperandRole::Bias) {
+      layer.biasIndex = index;
+      layer.bias = evaluate(operand).broadcastTo(shapeOf(operand)).values;
+    }
+  }
+  if (layer.reals.values.empty())
+    return std::nullopt;
+  layer.weights = quantizeWeights(layer.reals, scheme.weights);
+  // A gather from a table with one scale would pass for mere data movement.
+  layer.mayShareScale =
+      scheme.weights.granularity == Granularity::Tensor && !isa<GatherOp>(op);
+  if (std::optional<Channels> channels = getInputChannels(op);
+      scheme.correctsBias && channels && !channels->means.empty())
+    correctBias(layer.bias, channels->means, layer.reals, layer.weights);
+  return layer;
+}
+
+/// The grid of the whole operand, or that of each of its channels.
+static std::vector<Uniform> chooseGrids(OpOperand &operand, Range range,
+                                        const Scheme &scheme) {
+  auto fit = [&](Range own) {
+    return scheme.activations.fit(own.clampedTo(scheme.clip));
+  };
+  std::optional<Channels> channels = getInputChannels(operand.getOwner());
+  if (!scheme.needsChannels() || !channels)
+    return {fit(range)};
+  size_t size =
+      scheme.granularity == Granularity::Group ? scheme.weights.groupSize : 1;
+  std::vector<Uniform> grids;
+  while (grids.size() < channels->size()) {
+    size_t end = std::min(grids.size() + size, channels->size());
+    Range joined;
+    for (size_t i = grids.size(); i < end; ++i)
+      joined = joined.join((*channels)[i]);
+    grids.resize(end, fit(joined));
+  }
+  return grids;
+}
+
+static Value roundStatically(B &b, Value input, ArrayRef<Uniform> grids,
+                             Format format) {
+  int64_t last = typeOf(input).getRank() - 1;
+  std::vector<float> scales;
+  Shape zeroPoints;
+  for (Uniform grid : grids) {
+    scales.push_back(grid.scale);
+    zeroPoints.push_back(grid.zeroPoint);
+  }
+  if (format.isFloat8()) {
+    Shape shape(last + 1, 1);
+    shape.back() = static_cast<int64_t>(grids.size());
+    return RoundOp::create(b, input, createConstant(b, shape, scales),
+                           getFormatType(b.getContext(), format));
+  }
+  Type element =
+      grids.size() == 1
+          ? getQuantType(b.getContext(), grids.front())
+          : getPerAxisType(b.getContext(), llvm::to_vector_of<double>(scales),
+                           last, format.getCodes(), zeroPoints);
+  return quant::QuantizeCastOp::create(b, typeOf(input).clone(element), input);
+}
+
+/// The axes that one range spans. A token is whatever one output sums over, or
+/// for a convolution, a whole sample.
+static Shape chooseAxes(OpOperand &operand, Granularity granularity) {
+  Operation *op = operand.getOwner();
+  Shape all = llvm::to_vector(llvm::seq(typeOf(operand.get()).getRank()));
+  if (granularity == Granularity::Tensor ||
+      (granularity == Granularity::Channel && isa<MatmulOp>(op)))
+    return all;
+  if (granularity == Granularity::Channel)
+    return Shape(all.begin(), all.end() - 1);
+  if (isa<ConvOp>(op))
+    return Shape(all.begin() + 1, all.end());
+  return {all.back() - operand.getOperandNumber()};
+}
+
+static Value roundDynamically(B &b, OpOperand &operand, const Scheme &scheme) {
+  Value input = operand.get();
+  if (!scheme.clip.contains(Scheme().clip))
+    input = createClamp(b, input, static_cast<float>(scheme.clip.min),
+                        static_cast<float>(scheme.clip.max));
+  auto round = RoundOp::create(
+      b, input, Value(), getFormatType(b.getContext(), scheme.activations));
+  round.setSymmetric(scheme.activations.isSymmetric);
+  round.setAxes(ArrayRef<int64_t>(chooseAxes(operand, scheme.granularity)));
+  if (scheme.granularity == Granularity::Group &&
+      isa<LinearOp>(operand.getOwner()) &&
+      shapeOf(input).back() > scheme.weights.groupSize)
+    round.setGroupSize(scheme.weights.groupSize);
+  return round;
+}
+
+/// Whether two values are made in the same way from the same activation.
+static bool areAlike(Value lhs, Value rhs) {
+  Operation *left = lhs.getDefiningOp(), *right = rhs.getDefiningOp();
+  if (lhs == rhs || !left || !right)
+    return lhs == rhs;
+  return isa<RoundOp, quant::QuantizeCastOp, ClampOp, arith::ConstantOp>(
+             left) &&
+         OperationEquivalence::isEquivalentTo(
+             left, right,
+             [](Value a, Value b) { return success(areAlike(a, b)); }, nullptr,
+             OperationEquivalence::IgnoreLocations);
+}
+
+void isolate(ArrayRef<QuantizableOpInterface> ops, const Ranges &ranges) {
+  // Queries, keys and values share one rounding of their input.
+  DenseMap<Value, Value> latest;
+  for (QuantizableOpInterface op : ops) {
+    Scheme scheme = getScheme(op);
+    B b(op.getLoc(), op);
+    if (auto layer = LayerConstants::quantize(op, scheme)) {
+      op->setOperand(layer->weightIndex,
+                     createWeight(b, layer->weights, layer->mayShareScale));
+      if (layer->biasIndex)
+        op->setOperand(*layer->biasIndex,
+                       createConstant(b, layer->weights.rows(), layer->bias));
+    }
+    if (!scheme.roundsActivations() || isa<GatherOp>(op))
+      continue;
+    for (OpOperand *operand : getActivations(op)) {
+      Value input = operand->get();
+      b.setInsertionPointAfterValue(input);
+      Value rounded =
+          scheme.isDynamic
+              ? roundDynamically(b, *operand, scheme)
+              : roundStatically(
+                    b, input,
+                    chooseGrids(*operand, ranges.lookup(input), scheme),
+                    scheme.activations);
+      Value &shared = latest[input];
+      if (!shared || !areAlike(shared, rounded))
+        shared = rounded;
+      operand->set(shared);
+    }
+  }
+}
+
+} // namespace mlir::minmax

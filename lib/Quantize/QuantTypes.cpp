@@ -1,0 +1,191 @@
+#include "QuantTypes.h"
+
+#include "minmax/Dialect/Schemes.h"
+
+namespace mlir::minmax {
+
+using quant::UniformQuantizedPerAxisType;
+using quant::UniformQuantizedSubChannelType;
+using quant::UniformQuantizedType;
+
+template <typename QuantType, typename... Parameters>
+static Type buildType(MLIRContext *context, Codes codes,
+                      const Parameters &...parameters) {
+  return QuantType::get(codes.isUnsigned ? 0 : quant::QuantizationFlags::Signed,
+                        IntegerType::get(context, codes.bits()),
+                        Float32Type::get(context), parameters...,
+                        codes.min + codes.offset(), codes.max + codes.offset());
+}
+
+Type getQuantType(MLIRContext *context, double scale, int32_t zeroPoint,
+                  Codes codes) {
+  return buildType<UniformQuantizedType>(context, codes, scale,
+                                         zeroPoint + codes.offset());
+}
+
+Type getPerAxisType(MLIRContext *context, ArrayRef<double> scales, int64_t axis,
+                    Codes codes, Shape zeroPoints) {
+  zeroPoints.resize(scales.size());
+  for (int64_t &zeroPoint : zeroPoints)
+    zeroPoint += codes.offset();
+  return buildType<UniformQuantizedPerAxisType>(
+      context, codes, scales, zeroPoints, static_cast<int32_t>(axis));
+}
+
+static Codes getCodes(quant::QuantizedType type) {
+  int32_t offset = getStorageOffset(type);
+  return {static_cast<int32_t>(type.getStorageTypeMin() - offset),
+          static_cast<int32_t>(type.getStorageTypeMax() - offset), offset != 0};
+}
+
+std::vector<Uniform> getGrids(Type element) {
+  auto type = dyn_cast<quant::QuantizedType>(element);
+  if (!type || !type.getExpressedType() || !type.getExpressedType().isF32() ||
+      !getFormat(type.getStorageType(), false))
+    return {};
+  Codes codes = getCodes(type);
+  int32_t offset = getStorageOffset(type);
+  unsigned width = type.getStorageTypeIntegralWidth();
+  std::vector<Uniform> grids;
+  bool isValid = true;
+  auto add = [&](double scale, int64_t stored) {
+    grids.push_back({static_cast<float>(scale),
+                     static_cast<int32_t>(stored - offset), codes});
+    isValid &= std::isnormal(grids.back().scale) &&
+               llvm::isIntN(width, stored - offset);
+  };
+  if (auto one = dyn_cast<UniformQuantizedType>(type)) {
+    add(one.getScale(), one.getZeroPoint());
+  } else if (auto axis = dyn_cast<UniformQuantizedPerAxisType>(type)) {
+    for (auto [scale, zero] : llvm::zip(axis.getScales(), axis.getZeroPoints()))
+      add(scale, zero);
+  } else if (auto blocks = dyn_cast<UniformQuantizedSubChannelType>(type)) {
+    for (auto [scale, zero] :
+         llvm::zip(blocks.getScales().getValues<float>(),
+                   blocks.getZeroPoints().getValues<APInt>()))
+      add(scale, type.isSigned()
+                     ? zero.getSExtValue()
+                     : zero.getSExtValue() & ((int64_t{1} << width) - 1));
+  }
+  return isValid ? grids : std::vector<Uniform>();
+}
+
+Uniform getGrid(Value value) {
+  auto type = cast<UniformQuantizedType>(getElementTypeOrSelf(value));
+  return {static_cast<float>(type.getScale()),
+          static_cast<int32_t>(type.getZeroPoint() - getStorageOffset(type)),
+          getCodes(type)};
+}
+
+bool hasByteGrid(Value value) {
+  auto type = dyn_cast<UniformQuantizedType>(getElementTypeOrSelf(value));
+  return type && isa<RankedTensorType>(value.getType()) &&
+         type.getStorageTypeIntegralWidth() <= 8 && !getGrids(type).empty();
+}
+
+//===----------------------------------------------------------------------===//
+// Weights
+//===----------------------------------------------------------------------===//
+
+static Shape getParameterShape(const QuantizedWeights &weights) {
+  Shape shape(weights.shape.size(), 1);
+  shape.front() = weights.rows();
+  shape.back() = weights.groups();
+  return shape;
+}
+
+static Type getWeightType(Builder &b, const QuantizedWeights &weights,
+                          bool mayShare) {
+  Codes codes = weights.format.getCodes();
+  if (weights.groups() > 1) {
+    auto shape = RankedTensorType::get(getParameterShape(weights),
+                                       b.getIntegerType(codes.bits()));
+    // An attribute takes a byte for each integer this narrow.
+    std::vector<char> zeroPoints;
+    for (int8_t zeroPoint : weights.zeroPoints)
+      zeroPoints.push_back(static_cast<char>((zeroPoint + codes.offset()) &
+                                             ((1 << codes.bits()) - 1)));
+    return buildType<UniformQuantizedSubChannelType>(
+        b.getContext(), codes,
+        DenseElementsAttr::get(shape.clone(b.getF32Type()),
+                               ArrayRef<float>(weights.scales)),
+        DenseElementsAttr::getFromRawBuffer(shape, zeroPoints),
+        SmallVector<int32_t>{0, static_cast<int32_t>(shape.getRank() - 1)},
+        Shape{1, weights.groupSize});
+  }
+  if (mayShare && llvm::all_equal(weights.scales))
+    return getQuantType(b.getContext(), weights.scales.front(),
+                        weights.zeroPoints.front(), codes);
+  return getPerAxisType(b.getContext(),
+                        llvm::to_vector_of<double>(weights.scales), 0, codes,
+                        llvm::to_vector_of<int64_t>(weights.zeroPoints));
+}
+
+Value createWeight(ImplicitLocOpBuilder &b, const QuantizedWeights &weights,
+                   bool mayShare) {
+  if (weights.format.isFloat8())
+    return createDecode(b, createConstant(b, weights.shape, weights.codes),
+                        weights);
+  return createCodes(
+      b,
+      RankedTensorType::get(weights.shape, getWeightType(b, weights, mayShare)),
+      weights.codes, weights.format.bits);
+}
+
+std::optional<QuantizedWeights> getWeightParameters(Value weight) {
+  if (auto decode = weight.getDefiningOp<DecodeOp>())
+    return readParameters(decode);
+  RankedTensorType type = typeOf(weight);
+  std::vector<Uniform> grids = getGrids(type.getElementType());
+  if (grids.empty() || type.getRank() < 2)
+    return std::nullopt;
+  auto element = cast<quant::QuantizedType>(type.getElementType());
+  Format format{Format::Signed,
+                static_cast<int>(element.getStorageTypeIntegralWidth())};
+  QuantizedWeights weights{
+      format, Shape(type.getShape()), type.getShape().back(), {}, {}, {}};
+  if (auto blocks = dyn_cast<UniformQuantizedSubChannelType>(element)) {
+    if (!llvm::equal(blocks.getQuantizedDimensions(),
+                     Shape{0, type.getRank() - 1}) ||
+        blocks.getBlockSizes().front() != 1)
+      return std::nullopt;
+    weights.groupSize = blocks.getBlockSizes().back();
+  } else if (auto rows = dyn_cast<UniformQuantizedPerAxisType>(element)) {
+    if (rows.getQuantizedDimension() != 0)
+      return std::nullopt;
+  } else {
+    grids.resize(weights.rows(), Uniform(grids.front()));
+  }
+  if (static_cast<int64_t>(grids.size()) != weights.rows() * weights.groups())
+    return std::nullopt;
+  for (Uniform grid : grids) {
+    weights.scales.push_back(grid.scale);
+    weights.zeroPoints.push_back(static_cast<int8_t>(grid.zeroPoint));
+  }
+  return weights;
+}
+
+std::pair<Value, Value> createParameters(ImplicitLocOpBuilder &b,
+                                         const QuantizedWeights &weights) {
+  Shape shape = getParameterShape(weights);
+  Value scales = createConstant(b, shape, weights.scales);
+  return {scales,
+          createConstant(b, shape,
+                         weights.hasZeroPoints() ? weights.zeroPoints
+                                                 : std::vector<int8_t>(1))};
+}
+
+TypeAttr getFloat8Attr(MLIRContext *context, Format format) {
+  return format.isFloat8() ? TypeAttr::get(getFormatType(context, format))
+                           : TypeAttr();
+}
+
+Value createDecode(ImplicitLocOpBuilder &b, Value codes,
+                   const QuantizedWeights &weights) {
+  auto [scales, zeroPoints] = createParameters(b, weights);
+  return DecodeOp::create(b, typeOf(codes).clone(b.getF32Type()), codes, scales,
+                          zeroPoints, weights.groupSize,
+                          getFloat8Attr(b.getContext(), weights.format));
+}
+
+} // namespace mlir::minmax
