@@ -125,6 +125,25 @@ static Range chooseLeastError(const Distribution &d, Format format) {
   return best;
 }
 
+/// A plain background gives each channel one value over and over. Only the
+/// shortest cut keeps such spikes apart, so they would decide the search.
+static std::vector<double> levelSpikes(llvm::ArrayRef<double> counts) {
+  constexpr size_t kNeighbours = 32;
+  constexpr double kSteepest = 2, kNoise = 16;
+  auto findMedian = [](std::vector<double> some) {
+    auto middle = some.begin() + static_cast<ptrdiff_t>(some.size() / 2);
+    std::nth_element(some.begin(), middle, some.end());
+    return *middle;
+  };
+  std::vector<double> levelled = counts.vec();
+  for (size_t i = kNeighbours; i < counts.size(); ++i) {
+    double around = std::max(findMedian(counts.slice(i - kNeighbours, kNeighbours)),
+                             findMedian(counts.drop_front(i).take_front(kNeighbours)));
+    levelled[i] = std::min(counts[i], kSteepest * around + kNoise);
+  }
+  return levelled;
+}
+
 static Range chooseLeastDivergence(const Distribution &d, Format format) {
   constexpr int64_t kBins = 2048;
   // Stands in for a level that only the folded tail reaches.
@@ -134,16 +153,18 @@ static Range chooseLeastDivergence(const Distribution &d, Format format) {
   double width = d.range.magnitude() / kBins;
   auto xLogX = [](double x) { return x > 0 ? x * std::log(x) : 0; };
 
+  std::vector<double> bins(kBins);
+  for (auto [i, count] : llvm::enumerate(bins))
+    count = d.countAbove(static_cast<double>(i) * width) -
+            d.countAbove(static_cast<double>(i + 1) * width);
   // Running sums over the bins: of counts, of bins in use, of count * its log.
   std::vector<double> counts{0}, used{0}, entropy{0};
-  double total = d.countAbove(0);
-  for (int64_t i = 1; i <= kBins; ++i) {
-    double sum = total - d.countAbove(static_cast<double>(i) * width);
-    double own = sum - counts.back();
-    used.push_back(used.back() + (own > kFloor ? 1 : 0));
-    entropy.push_back(entropy.back() + xLogX(own));
-    counts.push_back(sum);
+  for (double count : levelSpikes(bins)) {
+    counts.push_back(counts.back() + count);
+    used.push_back(used.back() + (count > kFloor ? 1 : 0));
+    entropy.push_back(entropy.back() + xLogX(count));
   }
+  double total = counts.back();
 
   int64_t best = kBins;
   double least = HUGE_VAL;

@@ -81,5 +81,13 @@ for name, x in SAMPLES.items():
     from_file = tools.quantize(plain, "quant", f"{options} stats-file=whole.json").read_text()
     assert from_file == tools.quantize(model, "quant", options).read_text()
 
+# Values that repeat, as on a plain background, do not draw the cut in.
+x = np.append(SAMPLES["relu"], random.uniform(0.5, 1.5, 10).repeat(20_000)).reshape(-1, 40)
+spiky, smooth = (
+    choose(tools.calibrate(plain, [part], ["--distributions"]), "range-method=kl")[1]
+    for part in (x, x[:5000])
+)
+assert spiky > 0.6 * smooth, (spiky, smooth)
+
 tools.call("minmax", "calibrate", plain, *flags)
 tools.expect_error("--distributions in all shards", "minmax", "merge", "0.json", "1.json", "-o")

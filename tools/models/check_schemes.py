@@ -32,7 +32,7 @@ INT8 = [
     "dynamic=true",
     "dynamic=true activation-granularity=token",
     "dynamic=true activation-granularity=token smooth-alpha=0.5",
-    "dynamic=true activation-granularity=group group-size=64",
+    "dynamic=true activation-granularity=group group-size=32",
 ]
 GROUPS = "activation-type=none weight-granularity=group group-size=32"
 OTHERS = [

@@ -16,9 +16,11 @@ double Tile::estimateCycles(int64_t rowCount, int64_t columnCount) const {
     auto loads = static_cast<double>(rows + width);
     // A step that adds apart from multiplying waits only for the add.
     double latency = dot.temporaries == 0 ? 4 : 2;
+    // A long panel comes from the second cache, at about 1.5 cycles a vector.
+    double fetch = 1.5 * static_cast<double>(width);
     // Codes are narrowed four vectors at a time.
     double narrowing = width % 4 == 0 ? 1 : 1.05;
-    return (std::max({dots / 2, loads / 2, latency}) + loads / 8) * narrowing;
+    return (std::max({dots / 2, loads / 2, latency, fetch}) + loads / 8) * narrowing;
   };
   auto orLarge = [](int64_t size) {
     return ShapedType::isDynamic(size) ? kLargeSize : size;

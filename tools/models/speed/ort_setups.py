@@ -59,7 +59,7 @@ def fused_dynamic(case: Case, output: Path) -> None:
 def four_bits(case: Case, output: Path, accuracy_level: int) -> None:
     """Level 4 rounds the activations to int8, in the same groups; level 1 leaves them in f32."""
     quantizer = MatMulNBitsQuantizer(
-        onnx.load(case.export.onnx),
+        onnx.load(preprocessed(case)),
         block_size=DECODING_GROUP,
         is_symmetric=True,
         accuracy_level=accuracy_level,
