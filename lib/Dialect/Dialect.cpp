@@ -16,7 +16,23 @@
 
 namespace mlir::minmax {
 
+namespace {
+/// A type with a scale per group can fill megabytes, so it is printed once.
+struct Aliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::getAlias;
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Type type, raw_ostream &os) const override {
+    if (!isa<quant::UniformQuantizedSubChannelType>(type))
+      return AliasResult::NoAlias;
+    os << "groups";
+    return AliasResult::OverridableAlias;
+  }
+};
+} // namespace
+
 void MinMaxDialect::initialize() {
+  addInterfaces<Aliases>();
   addOperations<
 #define GET_OP_LIST
 #include "minmax/Dialect/Ops.cpp.inc"

@@ -1,6 +1,7 @@
 #include "minmax/Execution/Pages.h"
 
 #include "llvm/Support/Alignment.h"
+#include "llvm/Support/Process.h"
 
 #include <sys/mman.h>
 
@@ -25,6 +26,16 @@ Pages::Pages(size_t bytes) {
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes, MADV_HUGEPAGE);
 #endif
+}
+
+void releasePages(const llvm::MemoryBuffer &file, llvm::StringRef part) {
+  // LLVM's `dontNeedIfMmap` does nothing under glibc.
+  size_t page = llvm::sys::Process::getPageSizeEstimate();
+  size_t skipped = llvm::offsetToAlignedAddr(part.data(), llvm::Align(page));
+  if (file.getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap &&
+      part.size() > skipped + page)
+    madvise(const_cast<char *>(part.data()) + skipped,
+            llvm::alignDown(part.size() - skipped, page), MADV_DONTNEED);
 }
 
 void keepFreedPages() {

@@ -1,5 +1,7 @@
 #include "minmax/Execution/TextBlobs.h"
 
+#include "minmax/Execution/Pages.h"
+
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -50,12 +52,13 @@ struct Line {
 } // namespace
 
 /// Those of the form `key: "0x...",` that are worth taking.
-static SmallVector<Line> findLines(StringRef text) {
+static SmallVector<Line> findLines(const llvm::MemoryBuffer &file) {
   SmallVector<Line> lines;
   llvm::StringSet<> keys;
-  for (StringRef rest = text.split(kSectionStart).second;;) {
+  for (StringRef rest = file.getBuffer().split(kSectionStart).second;;) {
     StringRef line;
     std::tie(line, rest) = rest.split('\n');
+    releasePages(file, line);
     auto [key, digits] = line.ltrim(' ').split(": \"0x");
     digits.consume_back(",");
     std::array<char, sizeof(uint32_t)> word{};
@@ -76,7 +79,7 @@ TextBlobs TextBlobs::take(std::unique_ptr<llvm::MemoryBuffer> &file) {
   if (isBytecode(*file))
     return {};
   StringRef text = file->getBuffer();
-  SmallVector<Line> lines = findLines(text);
+  SmallVector<Line> lines = findLines(*file);
   if (lines.empty())
     return {};
   TextBlobs taken;
@@ -87,6 +90,7 @@ TextBlobs TextBlobs::take(std::unique_ptr<llvm::MemoryBuffer> &file) {
         HeapAsmResourceBlob::allocate(line.digits.size() / 2, line.alignment);
     if (!decodeInParallel(line.digits, blob.getMutableData().data()))
       return {};
+    releasePages(*file, line.digits);
     taken.blobs.emplace_back(line.key, std::move(blob));
     shorter.append(std::exchange(copied, line.digits.end()),
                    line.digits.begin());

@@ -93,6 +93,21 @@ static bool commutesWithRounding(QuantizableOpInterface op,
          });
 }
 
+void Selection::considerIsolating(QuantizableOpInterface op,
+                                  const Ranges &ranges, const Scheme &scheme) {
+  StringRef obstacle = findOperandObstacle(op, ranges, scheme.isStatic());
+  if (isa<MatmulOp>(op) && !scheme.roundsActivations()) {
+    if (llvm::none_of(op->getOperands(), isConstant))
+      return;
+    obstacle = "its constant differs along the batch, and so counts as an "
+               "activation";
+  }
+  if (obstacle.empty())
+    isolated.push_back(op);
+  else
+    obstacles[op] = obstacle;
+}
+
 Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
                      const Ranges &ranges, bool integerNorms) {
   auto isAlwaysWorthIt = [](QuantizableOpInterface op) {
@@ -117,14 +132,8 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
     // Rows of an embedding have no sum in which to take off a zero point.
     if (!scheme.chains() || (scheme.weights.format.hasZeroPoint() &&
                              isa<GatherOp>(op) && op.isHeavy())) {
-      if (!op.isHeavy() || (isa<MatmulOp>(op) && !scheme.roundsActivations()))
-        continue;
-      if (StringRef obstacle =
-              findOperandObstacle(op, ranges, scheme.isStatic());
-          !obstacle.empty())
-        obstacles[op] = obstacle;
-      else
-        isolated.push_back(op);
+      if (op.isHeavy())
+        considerIsolating(op, ranges, scheme);
       continue;
     }
     if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty()) {

@@ -5,6 +5,8 @@
 
 #include "Ranges.h"
 
+#include "minmax/Numerics/Scheme.h"
+
 namespace mlir::minmax {
 
 class Selection {
@@ -26,6 +28,9 @@ public:
   LogicalResult report(Operation *root, bool strict) const;
 
 private:
+  void considerIsolating(QuantizableOpInterface op, const Ranges &ranges,
+ const Scheme &scheme);
+
   DenseSet<Operation *> selected;
   SmallVector<QuantizableOpInterface> isolated;
   DenseMap<Operation *, StringRef> obstacles;
