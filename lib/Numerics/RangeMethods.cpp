@@ -137,8 +137,9 @@ static std::vector<double> levelSpikes(llvm::ArrayRef<double> counts) {
   };
   std::vector<double> levelled = counts.vec();
   for (size_t i = kNeighbours; i < counts.size(); ++i) {
-    double around = std::max(findMedian(counts.slice(i - kNeighbours, kNeighbours)),
-                             findMedian(counts.drop_front(i).take_front(kNeighbours)));
+    double around =
+        std::max(findMedian(counts.slice(i - kNeighbours, kNeighbours)),
+                 findMedian(counts.drop_front(i).take_front(kNeighbours)));
     levelled[i] = std::min(counts[i], kSteepest * around + kNoise);
   }
   return levelled;

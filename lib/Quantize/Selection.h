@@ -29,7 +29,7 @@ public:
 
 private:
   void considerIsolating(QuantizableOpInterface op, const Ranges &ranges,
- const Scheme &scheme);
+                         const Scheme &scheme);
 
   DenseSet<Operation *> selected;
   SmallVector<QuantizableOpInterface> isolated;

@@ -8,6 +8,8 @@ check_all(
     "weight-type=i4 weight-granularity=group group-size=32",
     "activation-granularity=group group-size=16 weight-symmetric=false",
     "activation-granularity=channel activation-type=u8",
-    "dynamic=true activation-granularity=group weight-granularity=group group-size=9 weight-type=u3",
-    "dynamic=true activation-granularity=group activation-symmetric=true group-size=32 weight-type=i7",
+    "dynamic=true activation-granularity=group weight-granularity=group group-size=9"
+    " weight-type=u3",
+    "dynamic=true activation-granularity=group activation-symmetric=true"
+    " group-size=32 weight-type=i7",
 )

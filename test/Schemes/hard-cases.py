@@ -10,7 +10,9 @@ from support.graph import Graph
 from support.schemes import list_float8, round_float8
 
 
-def linear(x: object, w: object, options: str, range_: tuple | None = None, **flags) -> np.ndarray:
+def linear(
+    x: object, w: object, options: str, range_: tuple | None = None, **flags: str
+) -> np.ndarray:
     g = Graph(**flags)
     g.output("y", g.linear(g.input(x, range_), np.asarray(w, np.float32)))
     return paths.run_everywhere(tools.write("m.mlir", g.text()), g.inputs, ["y"], options)[0]

@@ -27,7 +27,12 @@ WEIGHTS = [
     {"weight-type": "i7", "equalize": True},
     {"weight-type": "u8", "weight-symmetric": False, "bias-correction": True},
     {"weight-granularity": "tensor", "weight-method": "ssz"},
-    {"weight-type": "u4", "weight-symmetric": False, "weight-granularity": "group", "group-size": 3},
+    {
+        "weight-type": "u4",
+        "weight-symmetric": False,
+        "weight-granularity": "group",
+        "group-size": 3,
+    },
 ]
 
 for seed in map(int, sys.argv[1:] or (1, 2)):

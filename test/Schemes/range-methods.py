@@ -18,18 +18,18 @@ SAMPLES = {
 }
 
 
-def choose(model, options, levels=255):
+def choose(model: Path, options: str, levels: int = 255) -> tuple[float, float]:
     text = tools.quantize(model, "quant", options).read_text()
     scale, zero = re.search(r"qcast .*?:f32, ([^:>]+):?(-?\d*)>", text).groups()
     low = -(levels // 2) - levels % 2 - int(zero or 0)
     return low * float(scale), (low + levels) * float(scale)
 
 
-def error(x, bits, low, high):
+def error(x: np.ndarray, bits: int, low: float, high: float) -> float:
     return np.mean((Format(f"i{bits}", False).snap(x, low, high) - x) ** 2)
 
 
-def divergence(counts, cut, levels):
+def divergence(counts: np.ndarray, cut: int, levels: int) -> float:
     p = counts[:cut].copy()
     p[-1] += counts[cut:].sum()
     starts = np.arange(levels) * cut // levels

@@ -9,7 +9,7 @@ import numpy as np
 
 from support import movement, paths, reference, tools
 from support.checks import sqnr
-from support.graph import Graph
+from support.graph import Graph, Tensor
 from support.reference import Window
 from support.tosa import validate
 
@@ -133,7 +133,7 @@ class Layers:
         self.graph = Graph(seed, stats=False, dynamic=dynamic)
         self.expected: list[Callable[[Scheme], np.ndarray]] = []
 
-    def sample(self, *shape: int, channels: int = -1):
+    def sample(self, *shape: int, channels: int = -1) -> Tensor:
         """Rows and channels differ in size, so a scale on the wrong axis shows."""
         random = self.graph.random
         values = random.uniform(-0.6, 2, shape) * random.uniform(0.2, 2, (*shape[:-1], 1))

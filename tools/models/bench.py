@@ -84,9 +84,8 @@ def bench_latency(minmax: MinMax, args: argparse.Namespace) -> dict[str, object]
         print(f"left out: {text}")
     if args.suite == "decoding":
         for threads in args.threads or [1, 2]:
-            print(
-                f"memory reads, {report.threads_label(threads)}: {bandwidth.measure(threads) / 1e9:.1f} GB/s"
-            )
+            rate = bandwidth.measure(threads) / 1e9
+            print(f"memory reads, {report.threads_label(threads)}: {rate:.1f} GB/s")
     chart.write(races, args.output / f"{args.suite}.svg")
     return {
         "versions": found.versions,

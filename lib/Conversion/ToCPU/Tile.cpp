@@ -20,7 +20,8 @@ double Tile::estimateCycles(int64_t rowCount, int64_t columnCount) const {
     double fetch = 1.5 * static_cast<double>(width);
     // Codes are narrowed four vectors at a time.
     double narrowing = width % 4 == 0 ? 1 : 1.05;
-    return (std::max({dots / 2, loads / 2, latency, fetch}) + loads / 8) * narrowing;
+    return (std::max({dots / 2, loads / 2, latency, fetch}) + loads / 8) *
+           narrowing;
   };
   auto orLarge = [](int64_t size) {
     return ShapedType::isDynamic(size) ? kLargeSize : size;
