@@ -15,7 +15,7 @@ namespace mlir::minmax {
 
 /// Adds a function that runs the dot step of a known instruction set in
 /// registers alone, as often as its `minmax.multiply_adds` says.
-func::FuncOp createPeakKernel(ModuleOp module, StringRef isa, bool isFloat);
+func::FuncOp createPeakKernel(ModuleOp module, StringRef name, bool isFloat);
 } // namespace mlir::minmax
 
 #endif // MINMAX_PASSES_H

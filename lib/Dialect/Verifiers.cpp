@@ -48,7 +48,7 @@ static Element classify(Type type) {
   unsigned width = quantized.getStorageTypeIntegralWidth();
   bool isSums = width == 32 && quantized.isSigned();
   if (!quantized.getExpressedType().isF32() ||
-      !(isSums || (width >= 2 && width <= 8)))
+      (!isSums && (width < 2 || width > 8)))
     return Element::Other;
   if (auto channels = dyn_cast<quant::UniformQuantizedPerAxisType>(element)) {
     if (isSums && llvm::any_of(channels.getZeroPoints(),

@@ -38,7 +38,8 @@ linkShared(const Objects &objects, bool usesThreads) {
   if (std::error_code code = sys::fs::createUniqueDirectory("minmax", folder))
     return llvm::createStringError("cannot make a temporary folder: " +
                                    code.message());
-  llvm::scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = sys::fs::remove_directories(folder); });
 
   std::string library = (folder + "/model.so").str();
   SmallVector<std::string> command{*linker, "-shared", "-o", library};

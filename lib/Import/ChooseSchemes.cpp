@@ -15,7 +15,7 @@ namespace mlir::minmax {
 namespace {
 struct NamedOp {
   QuantizableOpInterface op;
-  /// Those in its location, and last its place, such as "forward/linear/3".
+  /// Those in its location, and then its place, such as "forward/linear/3".
   SmallVector<std::string> names;
   std::string settings;
 };
@@ -23,7 +23,7 @@ struct NamedOp {
 
 static std::vector<NamedOp> nameOps(ModuleOp module, StringRef settings) {
   std::vector<NamedOp> ops;
-  llvm::StringMap<int> counts;
+  llvm::StringMap<SmallVector<size_t>> kinds;
   module.walk([&](QuantizableOpInterface op) {
     auto function = op->getParentOfType<FunctionOpInterface>();
     if (!function || !isF32Tensor(op->getResult(0)) ||
@@ -37,8 +37,11 @@ static std::vector<NamedOp> nameOps(ModuleOp module, StringRef settings) {
     });
     std::string kind =
         (function.getName() + "/" + op->getName().stripDialect()).str();
-    named.names.push_back(kind + "/" + std::to_string(counts[kind]++));
+    named.names.push_back(kind + "/" + std::to_string(kinds[kind].size()));
+    kinds[kind].push_back(ops.size() - 1);
   });
+  for (const auto &[kind, members] : kinds)
+    ops[members.back()].names.push_back((kind + "/last").str());
   return ops;
 }
 

@@ -1,5 +1,7 @@
 #include "minmax/Numerics/RangeMethods.h"
 
+#include "minmax/Numerics/Median.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace mlir::minmax {
@@ -130,16 +132,11 @@ static Range chooseLeastError(const Distribution &d, Format format) {
 static std::vector<double> levelSpikes(llvm::ArrayRef<double> counts) {
   constexpr size_t kNeighbours = 32;
   constexpr double kSteepest = 2, kNoise = 16;
-  auto findMedian = [](std::vector<double> some) {
-    auto middle = some.begin() + static_cast<ptrdiff_t>(some.size() / 2);
-    std::nth_element(some.begin(), middle, some.end());
-    return *middle;
-  };
   std::vector<double> levelled = counts.vec();
   for (size_t i = kNeighbours; i < counts.size(); ++i) {
-    double around =
-        std::max(findMedian(counts.slice(i - kNeighbours, kNeighbours)),
-                 findMedian(counts.drop_front(i).take_front(kNeighbours)));
+    double around = std::max(
+        findMedian(counts.slice(i - kNeighbours, kNeighbours).vec()),
+        findMedian(counts.drop_front(i).take_front(kNeighbours).vec()));
     levelled[i] = std::min(counts[i], kSteepest * around + kNoise);
   }
   return levelled;

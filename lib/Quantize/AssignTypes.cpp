@@ -217,7 +217,7 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     Scheme common = getScheme(module);
-    if (quantizedIo && !(common.chains() && common.activations.bits == 8)) {
+    if (quantizedIo && (!common.chains() || common.activations.bits != 8)) {
       emitError(module.getLoc())
           << "cannot use quantized-io: it needs static 8-bit activations with "
              "one scale each, and integer weights without groups";

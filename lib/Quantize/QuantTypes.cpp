@@ -102,6 +102,7 @@ static Type getWeightType(Builder &b, const QuantizedWeights &weights,
                                        b.getIntegerType(codes.bits()));
     // An attribute takes a byte for each integer this narrow.
     std::vector<char> zeroPoints;
+    zeroPoints.reserve(weights.zeroPoints.size());
     for (int8_t zeroPoint : weights.zeroPoints)
       zeroPoints.push_back(static_cast<char>((zeroPoint + codes.offset()) &
                                              ((1 << codes.bits()) - 1)));

@@ -123,7 +123,7 @@ static Value findGreatest(B &b, Value values, ArrayRef<int64_t> axes) {
 Rounding::Parameters Rounding::measure(B &b, Value values,
                                        ArrayRef<int64_t> over) const {
   Codes codes = format.getCodes();
-  double steps = format.isFloat8()       ? format.getFloat8().largest
+  double steps = format.isFloat8()       ? double{format.getFloat8().largest}
                  : format.hasZeroPoint() ? codes.span()
                                          : codes.max;
   // How far the values reach from zero: either way, or down and then up.

@@ -8,6 +8,7 @@
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Schemes.h"
+#include "minmax/Numerics/Median.h"
 #include "minmax/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -111,11 +112,9 @@ static void equalize(ArrayRef<Operation *> layers) {
 
   // A dead channel has tiny weights and a real bias, which would grow until it
   // set the scale of the whole tensor.
-  std::vector<float> sorted = factors;
-  llvm::sort(sorted);
   std::vector<float> sizes =
       channels ? channels->getMagnitudes() : std::vector<float>(factors.size());
-  float limit = 2 * *llvm::max_element(sizes) / sorted[sorted.size() / 2];
+  float limit = 2 * *llvm::max_element(sizes) / findMedian(factors);
   constexpr float kMaxRatio = 0x1p12f;
   for (auto [factor, size] : llvm::zip_equal(factors, sizes))
     factor = std::clamp(std::max(factor, limit > 0 ? size / limit : 0),
@@ -135,11 +134,18 @@ static void smooth(ArrayRef<Operation *> layers, double alpha,
   if (!channels ||
       (!folds && integerNorms && getScheme(layers.front()).chains()))
     return;
-  std::vector<float> factors = channels->getMagnitudes();
+  std::vector<float> factors = channels->getMagnitudes(), active;
+  // A channel that the samples hardly woke must not be blown up when it is.
+  constexpr float kLeastShare = 1.0f / 8;
+  llvm::copy_if(factors, std::back_inserter(active),
+                [](float magnitude) { return magnitude > 0; });
+  if (active.empty())
+    return;
+  float floor = findMedian(active) * kLeastShare;
   for (auto [factor, weight] :
        llvm::zip_equal(factors, measureWeights(layers, /*byInput=*/true)))
     factor = static_cast<float>(
-        std::max(std::pow(factor, alpha) /
+        std::max(std::pow(std::max(factor, floor), alpha) /
                      std::pow(std::max<double>(weight, kLeast), 1 - alpha),
                  kLeast));
   moveIntoWeights(layers, factors, folds);

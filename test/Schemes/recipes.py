@@ -28,11 +28,11 @@ text = re.sub(r"(= linalg\.matmul .*)", lambda m: f'{m[1]} loc("{next(names)}")'
 model = tools.calibrate(tools.write("m.mlir", text), g.inputs)
 
 recipe = write_recipe(
-    {"group-size": 16},
+    {"op": "linear", "group-size": 16},
     {"name": "encoder.*", "weight-type": "i4", "weight-granularity": "group"},
     {"name": "forward/linear/1", "activation-type": "none", "weight-type": "i3"},
     {"name": "größe [1]", "float": True},
-    {"op": "matmul", "dynamic": True, "clip": [-1, 1.5]},
+    {"name": "forward/matmul/last", "dynamic": True, "clip": [-1, 1.5]},
 )
 groups = "weight-granularity=group group-size=16 activation-symmetric=true"
 schemes = [

@@ -44,6 +44,13 @@ for has_norm in (False, True):
         assert has_norm or sqnr(expected, x.real @ w.T) > sqnr(plain[index], x.real @ w.T) + 3
     assert ("keep_float" in Path("m.calibrated.quant.mlir").read_text()) != has_norm
 
+# A channel that is silent in calibration, and not afterwards.
+g = Graph(seed=5, stats=False)
+values, w = g.random.uniform(0, 1, (20, 16)), g.weights(4, 16)
+g.output("y", g.linear(g.input(values * (np.arange(16) != 3)), w))
+run(g, "dynamic=true smooth-alpha=0.5")
+assert sqnr(*tools.run(Path("m.calibrated.quant.mlir"), [values]), values @ w.T) > 35
+
 # A depthwise layer whose channels differ fiftyfold, after a ReLU.
 g, same = Graph(seed=2, stats=False), Window((3, 3), low=(1, 1), high=(1, 1))
 sizes = np.geomspace(1, 50, 8, dtype=np.float32)[:, None, None, None]

@@ -43,7 +43,11 @@ OTHERS = [
     f"{GROUPS} weight-type=i4 weight-method=ssz",
     f"{GROUPS} weight-type=u4 weight-symmetric=false",
     f"{GROUPS} weight-type=u4 weight-symmetric=false weight-method=ssz",
+    f"{GROUPS} weight-type=u4 weight-symmetric=false recipe=LAST",
+    f"{GROUPS} weight-type=u4 weight-symmetric=false recipe=LAST weight-method=ssz",
 ]
+# LAST stands for this recipe, which gives the last layer 8 bits.
+RECIPE = Path(__file__).with_name("last-layer.json")
 
 
 def run_schemes(minmax: MinMax, export: Export) -> Iterator[tuple[str, Array]]:
@@ -51,7 +55,8 @@ def run_schemes(minmax: MinMax, export: Export) -> Iterator[tuple[str, Array]]:
         calibrated, quantized = (Path(folder, name) for name in ("float.mlirbc", "quant.mlirbc"))
         minmax.calibrate(export.mlir, export.inputs("calibration"), calibrated, "--distributions")
         for options in [*INT8, *OTHERS]:
-            minmax.quantize(calibrated, f"target=quant {options}", quantized)
+            spelled = options.replace("LAST", f"{{{RECIPE}}}")
+            minmax.quantize(calibrated, f"target=quant {spelled}", quantized)
             inputs, cores = export.inputs("evaluation"), len(os.sched_getaffinity(0))
             yield options, minmax.run(quantized, inputs, Path(folder, "y.npy"), cores)
 

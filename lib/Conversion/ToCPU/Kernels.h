@@ -45,10 +45,10 @@ struct PoolSteps {
 };
 
 /// A max_pool or sum_pool that keeps its last axis.
-void emitPool(KernelBuilder &kernel, Operation *pool, const Epilogue &epilogue);
+void emitPool(KernelBuilder &k, Operation *op, const Epilogue &epilogue);
 
 /// Rowwise groups, or a single pointwise one of any rank.
-void emitRows(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
+void emitRows(KernelBuilder &k, ArrayRef<FusedGroup> groups);
 
 void emitTranspose(KernelBuilder &kernel, TransposeOp op);
 
