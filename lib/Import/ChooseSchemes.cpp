@@ -7,6 +7,7 @@
 #include "minmax/Passes.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/Support/GlobPattern.h"
 
 namespace mlir::minmax {
 #define GEN_PASS_DEF_CHOOSESCHEMESPASS
@@ -48,7 +49,7 @@ static std::vector<NamedOp> nameOps(ModuleOp module, StringRef settings) {
 static LogicalResult reportNoMatch(const Rule &rule, ArrayRef<NamedOp> ops) {
   constexpr size_t kMaxListed = 12;
   SetVector<StringRef> kinds, names;
-  for (NamedOp const &named : ops) {
+  for (const NamedOp &named : ops) {
     kinds.insert(named.op->getName().stripDialect());
     if (QuantizableOpInterface(named.op).isHeavy())
       names.insert(named.names.front());

@@ -4,7 +4,6 @@
 #define MINMAX_LIB_IMPORT_RECIPE_H
 
 #include "mlir/IR/Location.h"
-#include "llvm/Support/GlobPattern.h"
 
 namespace mlir::minmax {
 

@@ -149,9 +149,10 @@ ArrayRef<InstructionSet> getInstructionSets() {
   return kSets;
 }
 
-InstructionSet InstructionSet::withSeparateRounding() const {
+InstructionSet InstructionSet::withExactFloats() const {
   InstructionSet copy = *this;
   copy.floatDot = kMultiplyAdd;
+  copy.hasExactFloats = true;
   return copy;
 }
 

@@ -70,9 +70,11 @@ struct InstructionSet {
   /// Quicker steps for weights that `takeExcess` has lowered. The first has no
   /// chain.
   ArrayRef<DotStep> saturatingDots = {};
+  /// Whether floats must come out as those of plain loops, to the bit.
+  bool hasExactFloats = false;
 
-  /// The same, but rounding each float product, as plain loops do.
-  InstructionSet withSeparateRounding() const;
+  /// The same with exact floats, which rounds each product.
+  InstructionSet withExactFloats() const;
 
   const DotStep &getDot(Type sum) const {
     return isa<FloatType>(sum) ? floatDot : codeDot;

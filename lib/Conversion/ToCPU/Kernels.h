@@ -17,7 +17,7 @@ void emitDirectLayer(KernelBuilder &kernel, const Layer &layer,
 double estimateDirectCycles(const InstructionSet &isa, const Layer &layer);
 
 /// Does nothing, and returns false, unless the layer allows Winograd's method,
-/// the result is provably the same, and it beats the direct kernel.
+/// integers are provably the same, and it beats the direct kernel.
 bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
                           const Epilogue &epilogue);
 

@@ -4,6 +4,9 @@
 // The transforms are scaled to have no fractions, and the products wrap in 32
 // bits. That leaves `gain * sum` modulo 2^32, from which the sum is recovered
 // because the weights confine it to a short enough interval.
+//
+// Float models take patches of 2 by 2 only, which round no worse than the
+// direct method.
 
 #include "Band.h"
 #include "Kernels.h"
@@ -92,10 +95,9 @@ struct Plan {
     double transforms =
         all(height, width, points(), layer.channels + 2 * layer.filters) /
         all(tile.lanes, 1.25);
-    double weightBytes =
-        all(points(), layer.channels, layer.filters, sizeof(int16_t));
-    double inputBytes =
-        all(points(), patches(), layer.channels, sizeof(int16_t));
+    int64_t bytes = 4 / tile.dot.depth;
+    double weightBytes = all(points(), layer.channels, layer.filters, bytes);
+    double inputBytes = all(points(), patches(), layer.channels, bytes);
     double spill =
         inputBytes > static_cast<double>(2 * target.isa.cacheBytes()) ? 1.1 : 1;
     int64_t parts =
@@ -112,19 +114,20 @@ std::optional<Plan> choosePlan(const Target &target, const Layer &layer,
   ArrayRef<int64_t> shape = shapeOf(layer.result());
   std::optional<Plan> best;
   double leastCycles = estimateDirectCycles(isa, layer);
-  for (const Transform &y : kTransforms) {
-    for (const Transform &x : kTransforms) {
+  const DotStep &dot = layer.isFloat() ? isa.floatDot : isa.wordDot;
+  ArrayRef<Transform> transforms = kTransforms;
+  if (layer.isFloat())
+    transforms = transforms.take_front();
+  for (const Transform &y : transforms) {
+    for (const Transform &x : transforms) {
       int64_t height = llvm::divideCeilSigned(shape[1], y.outputs);
       int64_t width = llvm::divideCeilSigned(shape[2], x.outputs);
       constexpr int64_t kMaxPatches = 64;
       for (int64_t band = 1; band <= height && (band - 1) * width < kMaxPatches;
            ++band) {
-        Plan plan{y,
-                  x,
-                  height,
-                  width,
-                  band,
-                  Tile::choose(isa, isa.wordDot, band * width, layer.filters)};
+        Plan plan{y,      x,
+                  height, width,
+                  band,   Tile::choose(isa, dot, band * width, layer.filters)};
         if (double cycles = plan.estimateCycles(layer, target);
             cycles < leastCycles && plan.isExact(intervals)) {
           leastCycles = cycles;
@@ -148,13 +151,21 @@ public:
         rows(static_cast<int64_t>(llvm::alignTo(plan.patches(), tile.rows))),
         // The extra line keeps the points of a patch out of one cache set.
         inputStride(rows * depth + 32), sumStride(rows * tile.columns() + 16) {
-    packWeights();
-    packOffsets(intervals);
+    if (layer.isFloat()) {
+      packWeights<float, float>();
+      std::vector<float> bias = layer.readBias<float>();
+      bias.resize(panels * tile.columns());
+      floorsWithBias = k.constant(bias);
+    } else {
+      packWeights<int16_t, int8_t>();
+      packOffsets(intervals);
+    }
   }
 
   void emit();
 
 private:
+  template <typename Packed, typename Weight>
   void packWeights();
   void packOffsets(const Intervals &intervals);
   void transformInputs(Pointer band, Expr patches, Pointer inputs);
@@ -174,10 +185,11 @@ private:
 };
 
 /// As [panel][point], each a panel over the channels.
+template <typename Packed, typename Weight>
 void WinogradKernel::packWeights() {
-  std::vector<int8_t> plain = layer.readWeights<int8_t>();
+  std::vector<Weight> plain = layer.readWeights<Weight>();
   int64_t channels = layer.channels;
-  std::vector<int16_t> packed, point(tile.columns() * channels);
+  std::vector<Packed> packed, point(tile.columns() * channels);
   packed.reserve(panels * plan.points() * depth * tile.columns());
   for (int64_t first = 0; first < layer.filters; first += tile.columns()) {
     int64_t count = std::min(tile.columns(), layer.filters - first);
@@ -185,13 +197,13 @@ void WinogradKernel::packWeights() {
       for (const auto &across : plan.x.filter) {
         llvm::fill(point, 0);
         for (int64_t column = 0; column < count; ++column) {
-          int16_t *to = &point[column * channels];
+          Packed *to = &point[column * channels];
           for (int64_t tap = 0; tap < 9; ++tap) {
-            auto factor = static_cast<int16_t>(down[tap / 3] * across[tap % 3]);
-            const int8_t *from =
+            auto factor = static_cast<Packed>(down[tap / 3] * across[tap % 3]);
+            const Weight *from =
                 &plain[((first + column) * 9 + tap) * channels];
             for (int64_t c = 0; c < channels && factor != 0; ++c)
-              to[c] = static_cast<int16_t>(to[c] + factor * from[c]);
+              to[c] = static_cast<Packed>(to[c] + factor * from[c]);
           }
         }
         tile.appendPanel(packed, count, channels, [&](int64_t column) {
@@ -237,7 +249,7 @@ void transformMatrix(int64_t height, int64_t width,
 
 void WinogradKernel::transformInputs(Pointer band, Expr patches,
                                      Pointer inputs) {
-  int64_t channels = layer.channels, width = 2 * tile.lanes;
+  int64_t channels = layer.channels, width = tile.dot.depth * tile.lanes;
   k.loop(patches, [&](Expr patch) {
     Pointer corner = band + (patch / plan.width * plan.y.outputs * paddedWidth +
                              patch % plan.width * plan.x.outputs) *
@@ -285,7 +297,8 @@ void WinogradKernel::transformOutputs(Pointer sums, Expr panel,
   int64_t inverse = odd.multiplicativeInverse().getSExtValue();
   k.loop(k.index(0), k.index(tile.columns()), tile.lanes, [&](Expr column) {
     Expr filter = panel * tile.columns() + column;
-    Expr scaledFloor = (scaledFloors + filter).load(tile.lanes);
+    Expr scaledFloor =
+        layer.isFloat() ? Expr() : (scaledFloors + filter).load(tile.lanes);
     Expr floorWithBias = (floorsWithBias + filter).load(tile.lanes);
     transformMatrix(
         plan.y.points(), plan.x.points(), plan.y.output, plan.x.output,
@@ -294,8 +307,11 @@ void WinogradKernel::transformOutputs(Pointer sums, Expr panel,
               .load(tile.lanes);
         },
         [&](int64_t y, int64_t x, Expr scaled) {
-          Expr aboveFloor = scaled.emit<arith::ShRUIOp>(
-              scaled * inverse - scaledFloor, scaled.constant(plan.shift()));
+          Expr aboveFloor =
+              layer.isFloat()
+                  ? scaled * std::ldexp(1, -plan.shift())
+                  : scaled.emit<arith::ShRUIOp>(scaled * inverse - scaledFloor,
+                                                scaled.constant(plan.shift()));
           (pixels + column + (y * plan.x.outputs + x) * tile.columns())
               .store(aboveFloor + floorWithBias);
         });
@@ -325,15 +341,15 @@ void WinogradKernel::emit() {
   int64_t bands = llvm::divideCeilSigned(plan.height, plan.bandHeight);
   // The input may reach further than the windows do.
   paddedWidth = std::max(paddedWidth, layer.x.low + shapeOf(layer.input())[2]);
-  ThreadLocal band = k.scratch(k.b.getI16Type(),
+  ThreadLocal band = k.scratch(tile.dot.getOperandType(k.b),
                                k.index((plan.bandHeight * plan.y.outputs + 2) *
                                        paddedWidth * layer.channels));
-  ThreadLocal inputs =
-      k.scratch(k.b.getI16Type(), k.index(plan.points() * inputStride));
+  ThreadLocal inputs = k.scratch(tile.dot.getOperandType(k.b),
+                                 k.index(plan.points() * inputStride));
   ThreadLocal sums =
-      k.scratch(k.b.getI32Type(), k.index(plan.points() * sumStride));
+      k.scratch(layer.sumType(), k.index(plan.points() * sumStride));
   ThreadLocal pixels =
-      k.scratch(k.b.getI32Type(),
+      k.scratch(layer.sumType(),
                 k.index(plan.y.outputs * plan.x.outputs * tile.columns()));
 
   k.loopInParallel(
@@ -366,11 +382,12 @@ bool emitWinogradIfFaster(KernelBuilder &kernel, const Layer &layer,
   auto fits = [](const WindowAxis &axis) {
     return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  if (layer.isFloat() || layer.groups != 1 || !fits(layer.y) ||
-      !fits(layer.x) || layer.channels < 2 * kernel.target.isa.lanes ||
+  if ((layer.isFloat() && kernel.target.isa.hasExactFloats) ||
+      layer.groups != 1 || !fits(layer.y) || !fits(layer.x) ||
+      layer.channels < 2 * kernel.target.isa.lanes ||
       ShapedType::isDynamicShape(shapeOf(layer.input()).drop_front()))
     return false;
-  Intervals intervals = layer.boundProducts();
+  Intervals intervals = layer.isFloat() ? Intervals() : layer.boundProducts();
   std::optional<Plan> plan = choosePlan(kernel.target, layer, intervals);
   if (plan)
     WinogradKernel(kernel, layer, epilogue, *plan, intervals).emit();

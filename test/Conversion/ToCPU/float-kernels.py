@@ -1,7 +1,9 @@
 # RUN: %python-test
 """The f32 kernels, on which calibration runs, against NumPy."""
 
-from support import cases
+from pathlib import Path
+
+from support import cases, tools
 from support.checks import check_float
 from support.graph import Graph
 
@@ -19,3 +21,9 @@ cases.pools(graph, 6)
 
 for flags in [[], ["--isa=generic", "--threads=2"]]:
     check_float("float", graph, flags)
+assert (
+    "winograd"
+    in tools.call(
+        "minmax", "run", "float.mlir", *tools.save_inputs(Path("float"), graph.inputs), "--profile"
+    ).stdout
+)
