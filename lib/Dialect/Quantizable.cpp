@@ -40,8 +40,7 @@ OperandRole MatmulOp::getOperandRole(unsigned) {
 }
 bool MatmulOp::isHeavy() { return true; }
 StringRef MatmulOp::findObstacle(ArrayRef<Range>) {
-  int64_t span = kInt8Codes.span();
-  if (shapeOf(getLhs()).back() > INT32_MAX / (span * span))
+  if (shapeOf(getLhs()).back() > kMaxByteProducts)
     return "a sum of so many products could overflow 32 bits";
   return {};
 }

@@ -8,6 +8,11 @@
 
 namespace mlir::minmax {
 
+int64_t multiplySizes(ArrayRef<int64_t> sizes) {
+  return ShapedType::isStaticShape(sizes) ? countElements(sizes)
+                                          : ShapedType::kDynamic;
+}
+
 Shape getBroadcastShape(ValueRange operands) {
   Shape shape(shapeOf(operands.front()).size(), 1);
   for (Value operand : operands)

@@ -2,7 +2,6 @@
 
 #include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
-#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Passes.h"
 

@@ -89,6 +89,15 @@ FailureOr<json::Object> TextFile::parseJson() const {
   return mlir::emitError(locate(line)) << "broken or cut-off JSON: " << reason;
 }
 
+LogicalResult TextFile::checkVersion(const json::Object &json,
+                                     int64_t expected) const {
+  if (json.getInteger("version") == expected)
+    return success();
+  return emitError(findKey("version"))
+         << "expected \"version\": " << expected
+         << "; a later version needs a later release of minmax";
+}
+
 StringRef TextFile::findKey(StringRef key) const {
   size_t offset = getText().find(llvm::formatv("{0}", json::Value(key)).str());
   return getText().drop_front(offset == StringRef::npos ? 0 : offset);

@@ -53,10 +53,8 @@ FailureOr<Measurements> Measurements::parse(const json::Object &json,
            << "expected a file from `minmax calibrate --stats-file`, which has "
               "\"format\": \""
            << kFormat << "\"";
-  if (json.getInteger("version") != kVersion)
-    return file.emitError(file.findKey("version"))
-           << "expected \"version\": " << kVersion
-           << "; a later version needs a later release of minmax";
+  if (failed(file.checkVersion(json, kVersion)))
+    return failure();
   std::optional<StringRef> model = json.getString("model");
   const json::Object *tensors = json.getObject("tensors"),
                      *regions = json.getObject("regions");

@@ -82,10 +82,8 @@ FailureOr<std::vector<Rule>> readRecipe(StringRef path, MLIRContext *context) {
   if (top->get("format") && top->getString("format") != kFormat)
     return file->emitError(file->findKey("format"))
            << "expected \"format\": \"" << kFormat << "\"";
-  if (top->getInteger("version") != kVersion)
-    return file->emitError(file->findKey("version"))
-           << "expected \"version\": " << kVersion
-           << "; a later version needs a later release of minmax";
+  if (failed(file->checkVersion(*top, kVersion)))
+    return failure();
   const json::Array *entries = top->getArray("rules");
   if (!entries || !llvm::all_of(*entries, [](const json::Value &entry) {
         return entry.getAsObject();

@@ -97,9 +97,8 @@ static Value expandGroupedLinear(B &b, GroupedLinearOp op) {
         b, {lhs, 0, isZero(zeros) ? Value() : left(zeros)},
         {rhs, 0, isZero(op.getWeightZeroPoint()) ? Value() : zeroPoints});
   }
-  Value terms = createMap(
-      b, {sums, left(op.getInputScale()), right(op.getWeightScale())},
-      [&](In in) { return in[0].to(b.getF32Type()) * (in[1] * in[2]); });
+  Value inputScale = left(op.getInputScale());
+  Value terms = scaleSums(b, sums, inputScale, right(op.getWeightScale()));
   Value total =
       dropUnitAxes(b, reduceAxes<SumPoolOp>(b, terms, 0, b.getF32Type()),
                    {true, rank == 1, false});

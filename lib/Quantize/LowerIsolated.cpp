@@ -4,7 +4,6 @@
 #include "Isolated.h"
 #include "Rounding.h"
 
-#include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Rewriting.h"
 
@@ -14,11 +13,8 @@ namespace mlir::minmax {
 namespace {
 
 using B = ImplicitLocOpBuilder;
-using In = ArrayRef<Expr>;
 using Digits = SmallVector<Digit, 2>;
 
-/// No more products of centred bytes are sure to fit 32 bits.
-constexpr int64_t kMaxDepth = INT32_MAX / (255 * 255);
 /// Smaller groups are quicker in float.
 constexpr int64_t kMinGroup = 8;
 
@@ -47,12 +43,6 @@ Value addBias(B &b, Value total, Value bias) {
   SmallVector<bool> isUnit(shapeOf(total).size(), true);
   isUnit.back() = false;
   return addTo(b, total, insertUnitAxes(b, bias, isUnit));
-}
-
-Value scaleSums(B &b, Value sums, Value lhsScale, Value rhsScale) {
-  return createMap(b, {sums, lhsScale, rhsScale}, [&](In in) {
-    return in[0].to(b.getF32Type()) * (in[1] * in[2]);
-  });
 }
 
 Value getWeightCodes(B &b, Value weight) {
@@ -120,7 +110,7 @@ Value IsolatedLowering::lowerMatmul(B &b, MatmulOp op) {
   int64_t last = op.getType().getRank() - 1;
   std::optional<Rounding> lhs = findIntegers(op.getLhs(), last),
                           rhs = findIntegers(op.getRhs(), last - 1);
-  if (!lhs || !rhs || shapeOf(op.getLhs()).back() > kMaxDepth) {
+  if (!lhs || !rhs || shapeOf(op.getLhs()).back() > kMaxByteProducts) {
     Value left = getReals(b, op.getLhs());
     return MatmulOp::create(b, op.getType(), left, getReals(b, op.getRhs()));
   }
@@ -137,7 +127,7 @@ Value IsolatedLowering::lowerConv(B &b, ConvOp op,
                                   const QuantizedWeights &weights) {
   std::optional<Rounding> input = findIntegers(op.getInput(), {1, 2, 3});
   if (!input || !weights.format.isInteger() || weights.groups() > 1 ||
-      weights.depth() > kMaxDepth) {
+      weights.depth() > kMaxByteProducts) {
     Value image = getReals(b, op.getInput());
     Value filters = createDecode(b, getWeightCodes(b, op.getWeight()), weights);
     Operation *copy = b.clone(*op);
@@ -169,7 +159,7 @@ Value IsolatedLowering::lowerLinear(B &b, LinearOp op,
   if (group == 0)
     group = depth;
   bool isInteger = input && weights.format.isInteger() &&
-                   input->treatsRowsAlike() && group <= kMaxDepth &&
+                   input->treatsRowsAlike() && group <= kMaxByteProducts &&
                    (run == 0 || group >= kMinGroup) &&
                    (run == 0 || run == group || !input->isDynamic());
   if (isInteger && group == depth && weights.format.bits > 4)

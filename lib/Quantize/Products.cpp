@@ -90,6 +90,12 @@ Value applyLayer(B &b, Operation *layer, const Centred &input,
                          createConstant(b, perChannel, weights.sumGroups()));
 }
 
+Value scaleSums(B &b, Value sums, Value lhsScale, Value rhsScale) {
+  return createMap(b, {sums, lhsScale, rhsScale}, [&](ArrayRef<Expr> in) {
+    return in[0].to(b.getF32Type()) * (in[1] * in[2]);
+  });
+}
+
 Value gatherCodes(B &b, Value table, Value indices) {
   auto unpack = table.getDefiningOp<UnpackOp>();
   if (!unpack)

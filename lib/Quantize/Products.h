@@ -25,6 +25,10 @@ Value multiplyMatrices(ImplicitLocOpBuilder &b, const Centred &lhs,
 Value applyLayer(ImplicitLocOpBuilder &b, Operation *layer,
                  const Centred &input, QuantizedWeights weights, Value bias);
 
+/// `f32(sums) * (lhsScale * rhsScale)`.
+Value scaleSums(ImplicitLocOpBuilder &b, Value sums, Value lhsScale,
+                Value rhsScale);
+
 /// Rows of a table of codes, which are picked before they are unpacked.
 Value gatherCodes(ImplicitLocOpBuilder &b, Value table, Value indices);
 

@@ -84,7 +84,7 @@ static Value scaleWeight(ImplicitLocOpBuilder &b, Value weight,
     return createAffine(b, inner.getInput(),
                         evaluate(inner.getScale()) * factor,
                         evaluate(inner.getShift()) * factor);
-  return createAffine(b, weight, factor, HostTensor::splat(0, rank));
+  return createScaled(b, weight, factor);
 }
 
 static Value foldIntoLayer(ImplicitLocOpBuilder &b, Operation *layer,

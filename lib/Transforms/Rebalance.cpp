@@ -57,8 +57,7 @@ static void multiplyColumns(Operation *layer, ArrayRef<float> factors) {
   for (int64_t filter = 0; filter < factor.shape.front(); ++filter)
     llvm::append_range(factor.values,
                        factors.slice(findFirstChannel(layer, filter), columns));
-  layer->setOperand(1, createAffine(b, weight, factor,
-                                    HostTensor::splat(0, factor.shape.size())));
+  layer->setOperand(1, createScaled(b, weight, factor));
 }
 
 /// `layers` share their input.

@@ -248,8 +248,7 @@ Value separateMask(ImplicitLocOpBuilder &b, Operation *op) {
              isConstant(affine.getShift()) &&
              !evaluate(affine.getShift()).isSplat()) {
     HostTensor scale = evaluate(affine.getScale());
-    scores = createAffine(b, affine.getInput(), scale,
-                          HostTensor::splat(0, scale.shape.size()));
+    scores = createScaled(b, affine.getInput(), scale);
     mask = affine.getShift();
   }
   if (!scores || scores.getType() != softmax.getType())

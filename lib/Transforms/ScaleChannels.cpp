@@ -34,12 +34,6 @@ static HostTensor layAlong(ArrayRef<float> factors, Value like, bool isFirst) {
   return tensor;
 }
 
-static Value multiply(ImplicitLocOpBuilder &b, Value value,
-                      const HostTensor &factor) {
-  return createAffine(b, value, factor,
-                      HostTensor::splat(0, factor.shape.size()));
-}
-
 Value foldFactors(ImplicitLocOpBuilder &b, Value value,
                   ArrayRef<float> factors) {
   Operation *producer = value.getDefiningOp();
@@ -50,8 +44,8 @@ Value foldFactors(ImplicitLocOpBuilder &b, Value value,
       return operands[0];
   } else {
     for (Value &constant : llvm::drop_begin(operands))
-      constant = multiply(b, constant,
-                          layAlong(factors, constant, !isa<NormOp>(producer)));
+      constant = createScaled(
+          b, constant, layAlong(factors, constant, !isa<NormOp>(producer)));
   }
   Operation *copy = b.clone(*producer);
   copy->setOperands(operands);
@@ -60,7 +54,7 @@ Value foldFactors(ImplicitLocOpBuilder &b, Value value,
 
 Value applyFactors(ImplicitLocOpBuilder &b, Value value,
                    ArrayRef<float> factors) {
-  Value product = multiply(b, value, layAlong(factors, value, false));
+  Value product = createScaled(b, value, layAlong(factors, value, false));
   product.getDefiningOp()->setAttr(kKeepFloatAttrName, b.getUnitAttr());
   return product;
 }

@@ -28,6 +28,12 @@ inline Value createAffine(ImplicitLocOpBuilder &b, Value input,
                                    createConstant(b, shift));
 }
 
+inline Value createScaled(ImplicitLocOpBuilder &b, Value input,
+                          const HostTensor &scale) {
+  return createAffine(b, input, scale,
+                      HostTensor::splat(0, scale.shape.size()));
+}
+
 inline Value createGather(ImplicitLocOpBuilder &b, Value input, Value indices,
                           int64_t axis) {
   return GatherOp::create(

@@ -29,6 +29,9 @@ inline bool hasQuantizedType(Operation *op) {
          llvm::any_of(op->getResultTypes(), isQuantized);
 }
 
+/// The product of `sizes`, which is dynamic if any of them is.
+int64_t multiplySizes(ArrayRef<int64_t> sizes);
+
 /// The shape that `operands`, all of one rank, broadcast to.
 Shape getBroadcastShape(ValueRange operands);
 

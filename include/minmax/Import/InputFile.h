@@ -30,6 +30,9 @@ public:
   bool isJson() const { return getText().ltrim().starts_with("{"); }
   /// Python's `NaN`, `Infinity` and `-Infinity` are read as strings.
   FailureOr<llvm::json::Object> parseJson() const;
+  /// Reports a "version" in `json`, the parsed text, that is not `expected`.
+  LogicalResult checkVersion(const llvm::json::Object &json,
+                             int64_t expected) const;
   /// Where a JSON key stands, or else where the text starts.
   StringRef findKey(StringRef key) const;
 

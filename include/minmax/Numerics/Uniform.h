@@ -26,6 +26,9 @@ struct Codes {
 
 inline constexpr Codes kInt8Codes{-128, 127};
 
+/// No more products of centred bytes are sure to fit 32 bits.
+inline constexpr int64_t kMaxByteProducts = INT32_MAX / (255 * 255);
+
 /// The least scale. A product of two is still a normal f32.
 inline constexpr float kMinScale = 0x1p-60f;
 

@@ -54,8 +54,7 @@ int64_t countPixels(const Layer &layer) {
   ArrayRef<int64_t> shape = shapeOf(layer.result()).drop_back();
   if (!layer.isPerPixel())
     shape = shape.drop_front();
-  return ShapedType::isDynamicShape(shape) ? ShapedType::kDynamic
-                                           : countElements(shape);
+  return multiplySizes(shape);
 }
 
 DirectKernel::DirectKernel(KernelBuilder &kernel, const Layer &layer,

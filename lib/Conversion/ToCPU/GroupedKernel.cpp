@@ -33,10 +33,7 @@ const DotStep &chooseDot(const InstructionSet &isa, bool isFloat,
 Tile chooseTile(InstructionSet isa, const DotStep &dot, Value result) {
   // For the masks, and for bytes that are half used.
   isa.registers -= isa.registers / 8;
-  ArrayRef<int64_t> rows = shapeOf(result).drop_back();
-  return Tile::choose(isa, dot,
-                      ShapedType::isDynamicShape(rows) ? ShapedType::kDynamic
-                                                       : countElements(rows),
+  return Tile::choose(isa, dot, multiplySizes(shapeOf(result).drop_back()),
                       shapeOf(result).back());
 }
 

@@ -7,11 +7,6 @@
 
 namespace mlir::minmax {
 
-int64_t multiplySizes(ArrayRef<int64_t> sizes) {
-  return ShapedType::isStaticShape(sizes) ? countElements(sizes)
-                                          : ShapedType::kDynamic;
-}
-
 Value TosaBuilder::refuse(const Twine &reason) {
   if (obstacle.empty())
     obstacle = reason.str();

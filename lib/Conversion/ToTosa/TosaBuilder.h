@@ -9,9 +9,6 @@
 
 namespace mlir::minmax {
 
-/// The product of `sizes`, which is dynamic if any of them is.
-int64_t multiplySizes(ArrayRef<int64_t> sizes);
-
 /// Methods that would change nothing return their input, and those that only
 /// rearrange a constant return a new one. Constants stay `arith.constant` until
 /// the pass ends, so that they can be read.
