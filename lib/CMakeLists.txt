@@ -32,3 +32,11 @@ minmax_library(Analysis   Analysis             Execution)
 set_property(SOURCE Execution/Model.cpp Execution/Compile.cpp PROPERTY COMPILE_DEFINITIONS
   MINMAX_C_COMPILER="${CMAKE_C_COMPILER}"
   MINMAX_OPENMP_LIBRARY="${LLVM_LIBRARY_DIR}/libomp${CMAKE_SHARED_LIBRARY_SUFFIX}")
+
+# The files of the HTML report, as string literals.
+foreach(name page.html style.css script.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Analysis/Report/${name})
+  file(READ Analysis/Report/${name} text)
+  file(CONFIGURE OUTPUT Report/${name}.inc CONTENT "R\"file(@text@)file\"" @ONLY)
+endforeach()
+target_include_directories(MinMaxAnalysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

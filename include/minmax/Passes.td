@@ -133,6 +133,8 @@ def AssignTypesPass : MinMax_Pass<"assign-types"> {
            "Quantize softmax, layer norm and RMS norm too">,
     Option<"quantizedIo", "quantized-io", "bool", "false",
            "Give public functions quantized arguments and results">,
+    Option<"explain", "explain", "bool", "false",
+           "Give each op that stays in float the reason, as `why_float`">,
   ];
 }
 

@@ -141,9 +141,27 @@ LogicalResult Samples::addPart(Part part, int64_t dynamicBatch) {
   return success();
 }
 
+size_t Samples::findPart(int64_t batch) const {
+  return llvm::upper_bound(batchesBefore, batch) - batchesBefore.begin() - 1;
+}
+
+Samples::Origin Samples::getOrigin(int64_t number) const {
+  size_t index = findPart(number);
+  const Part &part = parts[index];
+  if (part.files.empty())
+    return {};
+  // Unless all are, an argument that is given once holds no samples.
+  const Cut *cut = llvm::find_if(
+      part.cuts, [](const Cut &own) { return own.samples != own.batchSize; });
+  if (cut == part.cuts.end())
+    cut = part.cuts.begin();
+  int64_t first = (number - batchesBefore[index]) * cut->batchSize;
+  return {part.files[cut - part.cuts.begin()].getPath(), first,
+          std::min(cut->batchSize, cut->samples - first)};
+}
+
 FailureOr<Batch> Samples::read(int64_t number) const {
-  size_t index =
-      llvm::upper_bound(batchesBefore, number) - batchesBefore.begin() - 1;
+  size_t index = findPart(number);
   Batch batch;
   for (auto [file, cut, argumentType] : llvm::zip_equal(
            parts[index].files, parts[index].cuts, type.getInputs())) {

@@ -1,4 +1,4 @@
-#include "Recipe.h"
+#include "minmax/Import/ChooseSchemes.h"
 
 #include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
@@ -12,16 +12,7 @@ namespace mlir::minmax {
 #define GEN_PASS_DEF_CHOOSESCHEMESPASS
 #include "minmax/Passes.h.inc"
 
-namespace {
-struct NamedOp {
-  QuantizableOpInterface op;
-  /// Those in its location, and then its place, such as "forward/linear/3".
-  SmallVector<std::string> names;
-  std::string settings;
-};
-} // namespace
-
-static std::vector<NamedOp> nameOps(ModuleOp module, StringRef settings) {
+std::vector<NamedOp> nameOps(ModuleOp module) {
   std::vector<NamedOp> ops;
   llvm::StringMap<SmallVector<size_t>> kinds;
   module.walk([&](QuantizableOpInterface op) {
@@ -29,7 +20,7 @@ static std::vector<NamedOp> nameOps(ModuleOp module, StringRef settings) {
     if (!function || !isF32Tensor(op->getResult(0)) ||
         isConstant(op->getResult(0)))
       return;
-    NamedOp &named = ops.emplace_back(NamedOp{op, {}, settings.str()});
+    NamedOp &named = ops.emplace_back(NamedOp{op, {}});
     op.getLoc()->walk([&](Location part) {
       if (auto name = dyn_cast<NameLoc>(part))
         named.names.push_back(name.getName().str());
@@ -78,13 +69,14 @@ static LogicalResult extend(std::string &settings, StringRef added, bool isOpen,
   return emitError(loc) << llvm::toString(std::move(error));
 }
 
-static LogicalResult applyRule(const Rule &rule, MutableArrayRef<NamedOp> ops) {
+static LogicalResult applyRule(const Rule &rule, ArrayRef<NamedOp> ops,
+                               MutableArrayRef<std::string> settings) {
   auto pattern = llvm::GlobPattern::create(rule.name);
   // A name such as "conv[0" is no pattern, but it can still be meant as it is.
   if (!pattern)
     llvm::consumeError(pattern.takeError());
   bool hasMatched = rule.name.empty() && rule.kind.empty();
-  for (NamedOp &named : ops) {
+  for (auto [named, own] : llvm::zip_equal(ops, settings)) {
     auto matches = [&](StringRef name) {
       return name == rule.name || (pattern && pattern->match(name));
     };
@@ -93,7 +85,7 @@ static LogicalResult applyRule(const Rule &rule, MutableArrayRef<NamedOp> ops) {
         (!rule.name.empty() && llvm::none_of(named.names, matches)))
       continue;
     hasMatched = true;
-    if (failed(extend(named.settings, rule.settings, true, rule.loc)))
+    if (failed(extend(own, rule.settings, true, rule.loc)))
       return failure();
   }
   return hasMatched ? success() : reportNoMatch(rule, ops);
@@ -152,37 +144,38 @@ static LogicalResult checkStats(ModuleOp module, ArrayRef<NamedOp> ops) {
   return success();
 }
 
+LogicalResult chooseSchemes(ModuleOp module, StringRef settings,
+                            ArrayRef<Rule> rules) {
+  std::string common;
+  if (failed(extend(common, settings, !rules.empty(), module.getLoc())))
+    return failure();
+  std::vector<NamedOp> ops = nameOps(module);
+  std::vector<std::string> chosen(ops.size(), common);
+  for (const Rule &rule : rules) {
+    if (failed(applyRule(rule, ops, chosen)))
+      return failure();
+    if (rule.name.empty() && rule.kind.empty())
+      common += rule.settings;
+  }
+  Builder b(module);
+  if (!common.empty())
+    module->setAttr(kSchemeAttrName, b.getStringAttr(common));
+  for (auto [named, own] : llvm::zip_equal(ops, chosen))
+    if (own != common)
+      named.op->setAttr(kSchemeAttrName, b.getStringAttr(own));
+  return checkStats(module, ops);
+}
+
 namespace {
 struct ChooseSchemes : impl::ChooseSchemesPassBase<ChooseSchemes> {
   using Base::Base;
 
-  LogicalResult choose(ModuleOp module) {
-    std::string common;
-    if (failed(extend(common, settings, !recipe.empty(), module.getLoc())))
-      return failure();
-    std::vector<NamedOp> ops = nameOps(module, common);
+  void runOnOperation() override {
     FailureOr<std::vector<Rule>> rules =
         recipe.empty() ? std::vector<Rule>()
                        : readRecipe(recipe, &getContext());
-    if (failed(rules))
-      return failure();
-    for (const Rule &rule : *rules) {
-      if (failed(applyRule(rule, ops)))
-        return failure();
-      if (rule.name.empty() && rule.kind.empty())
-        common += rule.settings;
-    }
-    Builder b(module);
-    if (!common.empty())
-      module->setAttr(kSchemeAttrName, b.getStringAttr(common));
-    for (NamedOp &named : ops)
-      if (named.settings != common)
-        named.op->setAttr(kSchemeAttrName, b.getStringAttr(named.settings));
-    return checkStats(module, ops);
-  }
-
-  void runOnOperation() override {
-    if (failed(choose(getOperation())))
+    if (failed(rules) ||
+        failed(chooseSchemes(getOperation(), settings, *rules)))
       signalPassFailure();
   }
 };

@@ -1,4 +1,4 @@
-#include "Recipe.h"
+#include "minmax/Import/Recipe.h"
 
 #include "minmax/Import/InputFile.h"
 #include "minmax/Numerics/Scheme.h"
@@ -99,6 +99,39 @@ FailureOr<std::vector<Rule>> readRecipe(StringRef path, MLIRContext *context) {
     rules.push_back(std::move(*rule));
   }
   return rules;
+}
+
+std::string formatRule(const Rule &rule) {
+  SmallVector<std::string> entries;
+  auto add = [&](StringRef key, const json::Value &value) {
+    entries.push_back(llvm::formatv("\"{0}\": {1}", key, value));
+  };
+  if (!rule.name.empty())
+    add("name", rule.name);
+  if (!rule.kind.empty())
+    add("op", rule.kind);
+  SmallVector<StringRef> words;
+  llvm::SplitString(rule.settings, words);
+  for (StringRef word : words) {
+    auto [key, value] = word.split('=');
+    add(key, value.empty() || value == "true" ? json::Value(true)
+             : value == "false"               ? json::Value(false)
+                                              : json::Value(value));
+  }
+  return "{" + llvm::join(entries, ", ") + "}";
+}
+
+void writeRecipe(raw_ostream &os, ArrayRef<Rule> rules) {
+  json::OStream out(os, /*IndentSize=*/2);
+  out.object([&] {
+    out.attribute("format", kFormat);
+    out.attribute("version", kVersion);
+    out.attributeArray("rules", [&] {
+      for (const Rule &rule : rules)
+        out.rawValue(formatRule(rule));
+    });
+  });
+  os << "\n";
 }
 
 } // namespace mlir::minmax

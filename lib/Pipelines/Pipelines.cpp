@@ -107,7 +107,7 @@ QuantizeOptions::QuantizeOptions() {
                         llvm::cl::ValueOptional);
 }
 
-static std::string listSettings(const QuantizeOptions &options) {
+std::string listSettings(const QuantizeOptions &options) {
   std::string settings;
   for (const auto &option : options.scheme) {
     std::string value = option;
@@ -118,18 +118,33 @@ static std::string listSettings(const QuantizeOptions &options) {
   return settings;
 }
 
-void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
+static bool hasIntegerNorms(const QuantizeOptions &options) {
+  return options.integerNorms || options.target == QuantizeTarget::Tosa;
+}
+
+void buildImportStage(OpPassManager &pm, const QuantizeOptions &options) {
   pm.addPass(createPinStatsPass({options.statsFile}));
   buildRaisePipeline(pm);
-  bool integerNorms =
-      options.integerNorms || options.target == QuantizeTarget::Tosa;
-  pm.addPass(createChooseSchemesPass({listSettings(options), options.recipe}));
+}
+
+void buildRangeStage(OpPassManager &pm, const QuantizeOptions &options) {
   pm.addPass(createChooseRangesPass());
-  pm.addPass(createRebalancePass({integerNorms}));
+  pm.addPass(createRebalancePass({hasIntegerNorms(options)}));
   if (options.splitOutliers)
-    pm.addPass(createSplitOutliersPass({integerNorms}));
-  pm.addPass(createAssignTypesPass(
-      {options.strict, integerNorms, options.quantizedIo}));
+    pm.addPass(createSplitOutliersPass({hasIntegerNorms(options)}));
+}
+
+void buildTypeStage(OpPassManager &pm, const QuantizeOptions &options,
+                    bool explains) {
+  pm.addPass(createAssignTypesPass({options.strict, hasIntegerNorms(options),
+                                    options.quantizedIo, explains}));
+}
+
+void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
+  buildImportStage(pm, options);
+  pm.addPass(createChooseSchemesPass({listSettings(options), options.recipe}));
+  buildRangeStage(pm, options);
+  buildTypeStage(pm, options);
   if (options.target == QuantizeTarget::Cpu)
     return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
   pm.addPass(createFoldConstantsPass());

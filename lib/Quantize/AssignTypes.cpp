@@ -229,6 +229,8 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
     Selection selection(ops, ranges, integerNorms);
     if (failed(selection.report(module, strict)))
       return signalPassFailure();
+    if (explain)
+      selection.explain(module);
 
     llvm::erase_if(ops, [&](Operation *op) { return !selection.contains(op); });
     Grids grids(ops, ranges);

@@ -2,6 +2,7 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
@@ -167,10 +168,8 @@ bool Selection::feedsOnlyFloatOps(Operation *op) const {
   });
 }
 
-/// Why a linalg op was not raised, if it is a float matmul or convolution.
+/// Why a float matmul or convolution was not raised.
 static StringRef explainUnraised(linalg::LinalgOp op) {
-  if (!sumsFloatProducts(op))
-    return {};
   if (!op.hasPureTensorSemantics())
     return "it works on buffers, not tensors";
   if (!llvm::all_of(op->getOperands(), isF32Tensor))
@@ -190,30 +189,58 @@ static bool isUnknown(Operation *op) {
          });
 }
 
+std::pair<StringRef, bool> Selection::findHindrance(Operation *op) const {
+  if (StringRef obstacle = obstacles.lookup(op); !obstacle.empty())
+    return {getCastSource(op->getResult(0)) ? "" : obstacle,
+            cast<QuantizableOpInterface>(op).isHeavy()};
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op);
+      structured && sumsFloatProducts(structured))
+    return {explainUnraised(structured), true};
+  if (isHeavyTosaOp(op) && isFloatTensor(op->getResult(0).getType()))
+    return {"this form of it is not supported", true};
+  return {isUnknown(op) && getScheme(op).chains() ? "it has no integer form"
+                                                  : "",
+          false};
+}
+
+/// Why an op that could be quantized was not.
+static StringRef explainChoice(QuantizableOpInterface op) {
+  Scheme scheme = getScheme(op);
+  if (scheme.isFloat)
+    return "the options or the recipe say so";
+  if (!scheme.chains())
+    return "its scheme quantizes only convolutions, matmuls and embeddings, "
+           "or only their weights";
+  if (isa<SoftmaxOp, NormOp>(op))
+    return "integer-norms is off";
+  return "it is next to float ops, where integers would only add a rounding";
+}
+
+void Selection::explain(Operation *root) const {
+  DenseSet<Operation *> alone(isolated.begin(), isolated.end());
+  root->walk([&](Operation *op) {
+    StringRef reason = findHindrance(op).first;
+    auto known = dyn_cast<QuantizableOpInterface>(op);
+    if (reason.empty() && known && !contains(op) && !alone.contains(op))
+      reason = explainChoice(known);
+    if (!reason.empty())
+      op->setAttr(kWhyFloatAttrName, StringAttr::get(op->getContext(), reason));
+  });
+}
+
 LogicalResult Selection::report(Operation *root, bool strict) const {
   bool anyInFloat = false;
   llvm::MapVector<std::pair<OperationName, StringRef>, SmallVector<Location>>
       light;
   root->walk([&](Operation *op) {
-    auto known = dyn_cast<QuantizableOpInterface>(op);
-    StringRef reason = obstacles.lookup(op);
-    bool isHeavy = !reason.empty() && known.isHeavy();
-    if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
-      reason = explainUnraised(structured);
-      isHeavy = !reason.empty();
-    } else if (isHeavyTosaOp(op) && isFloatTensor(op->getResult(0).getType())) {
-      reason = "this form of it is not supported";
-      isHeavy = true;
-    }
+    auto [reason, isHeavy] = findHindrance(op);
     if (isHeavy) {
       anyInFloat = true;
       (strict ? emitError(op->getLoc()) : emitWarning(op->getLoc()))
           << "this " << op->getName().stripDialect()
           << " stays in float: " << reason;
-    } else if (!reason.empty() ? !getCastSource(op->getResult(0))
-                               : isUnknown(op) && getScheme(op).chains()) {
-      light[{op->getName(), reason.empty() ? "it has no integer form" : reason}]
-          .push_back(op->getLoc());
+    } else if (!reason.empty()) {
+      light[{op->getName(), reason}].push_back(op->getLoc());
     }
   });
   for (auto &[kind, places] : light) {

@@ -27,7 +27,12 @@ public:
   /// remark per kind and reason.
   LogicalResult report(Operation *root, bool strict) const;
 
+  /// Marks each op under `root` that stays in float with the reason.
+  void explain(Operation *root) const;
+
 private:
+  /// Why `op` cannot be quantized, if so, and whether that costs much time.
+  std::pair<StringRef, bool> findHindrance(Operation *op) const;
   void considerIsolating(QuantizableOpInterface op, const Ranges &ranges,
                          const Scheme &scheme);
 

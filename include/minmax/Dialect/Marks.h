@@ -10,6 +10,9 @@ namespace mlir::minmax {
 /// On an `i8` argument or result whose codes run from 0 to 255.
 inline constexpr llvm::StringLiteral kUnsignedAttrName = "io.unsigned";
 
+/// On an op that `minmax-assign-types{explain}` left in float.
+inline constexpr llvm::StringLiteral kWhyFloatAttrName = "why_float";
+
 /// On the module: the processor features that it needs, such as "+avx2,+fma".
 inline constexpr llvm::StringLiteral kFeaturesAttrName = "minmax.features";
 

@@ -26,6 +26,13 @@ public:
   int64_t countBatches() const { return batchesBefore.back(); }
   FailureOr<Batch> read(int64_t number) const;
 
+  /// Where the real samples of a batch lie.
+  struct Origin {
+    StringRef path;
+    int64_t first = 0, count = 1;
+  };
+  Origin getOrigin(int64_t number) const;
+
 private:
   /// How a file's first axis divides into batches.
   struct Cut {
@@ -39,6 +46,7 @@ private:
     SmallVector<Cut> cuts;
   };
   LogicalResult addPart(Part part, int64_t dynamicBatch);
+  size_t findPart(int64_t batch) const;
 
   FunctionType type;
   std::vector<Part> parts;

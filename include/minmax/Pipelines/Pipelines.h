@@ -63,6 +63,14 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
 /// From a float model with stats to a quantized one: `--quantize-minmax`.
 void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options);
 
+/// Its stages up to `target=quant`, for tools that look between them. Schemes
+/// are chosen between the first two, from `listSettings`.
+void buildImportStage(OpPassManager &pm, const QuantizeOptions &options);
+void buildRangeStage(OpPassManager &pm, const QuantizeOptions &options);
+void buildTypeStage(OpPassManager &pm, const QuantizeOptions &options,
+                    bool explains = false);
+std::string listSettings(const QuantizeOptions &options);
+
 /// From float upstream ops to simplified float minmax ops.
 void buildRaisePipeline(OpPassManager &pm);
 
