@@ -40,6 +40,20 @@ MODELS = {
             form="onnx",
             by_default=False,
         ),
+        *(
+            Model(
+                name,
+                source,
+                tasks.ACCURACY,
+                evaluation_samples=4000,
+                options=("--fashion",),
+                by_default=False,
+            )
+            for name, source in [
+                ("mobilenetv2-fashion", "timm/mobilenetv2_100.ra_in1k"),
+                ("mobilenetv3-fashion", "timm/mobilenetv3_small_100.lamb_in1k"),
+            ]
+        ),
         Model(
             "minilm",
             "sentence-transformers/all-MiniLM-L6-v2",
@@ -59,7 +73,7 @@ MODELS = {
             tasks.ACCURACY,
             transformer=True,
             calibration_samples=32,
-            evaluation_samples=1000,
+            evaluation_samples=2000,
             options=("--reviews", "--tokens=48"),
             by_default=False,
         ),

@@ -9,6 +9,7 @@ from typing import get_args
 import numpy as np
 import torch
 
+import fashion_head
 import frontend
 import pretrained
 import samples
@@ -44,13 +45,18 @@ def parse_arguments() -> argparse.Namespace:
         type=positive,
         help=f"default: {SAMPLES}, or {CAUSAL_LM_EVALUATION_SAMPLES} for a causal LM",
     )
-    text = parser.add_mutually_exclusive_group()
-    text.add_argument(
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument(
+        "--fashion",
+        action="store_true",
+        help="give a timm model a head for Fashion-MNIST, and take labelled images from that",
+    )
+    data.add_argument(
         "--reviews",
         action="store_true",
         help="take labelled sentences from NLTK's sentence_polarity corpus",
     )
-    text.add_argument(
+    data.add_argument(
         "--text",
         type=Path,
         metavar="FILE",
@@ -63,7 +69,10 @@ def parse_arguments() -> argparse.Namespace:
         help="cut or pad text to this length (default: %(default)s)",
     )
     parser.add_argument("--seed", type=int, default=0, help="picks the samples")
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.fashion and not args.model.startswith("timm/"):
+        parser.error(f"--fashion expects a timm model, got {args.model}")
+    return args
 
 
 def draw_samples(
@@ -74,6 +83,10 @@ def draw_samples(
     evaluation = args.evaluation_samples or (CAUSAL_LM_EVALUATION_SAMPLES if causal else SAMPLES)
     count = args.calibration_samples + evaluation
     rng = random.Random(args.seed)
+    if args.fashion:
+        seen, seen_labels = fashion_head.draw("train", args.calibration_samples, rng)
+        unseen, unseen_labels = fashion_head.draw("t10k", evaluation, rng)
+        return model.preprocess(seen + unseen), seen_labels + unseen_labels
     if model.kind is pretrained.Kind.IMAGE:
         return model.preprocess(samples.crops(count, rng)), []
     if args.reviews:
@@ -87,6 +100,8 @@ def draw_samples(
 def main() -> None:
     args = parse_arguments()
     model = pretrained.load(args.model, args.tokens)
+    if args.fashion:
+        model = fashion_head.fit(model)
     inputs, labels = draw_samples(model, args)
     calibration = [argument[: args.calibration_samples] for argument in inputs]
     evaluation = [argument[args.calibration_samples :] for argument in inputs]

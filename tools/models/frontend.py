@@ -9,6 +9,8 @@ from torch_mlir import compiler_utils, fx, ir
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras import onnx_importer
 
+import layer_names
+
 
 def trace(
     module: torch.nn.Module, sample: Sequence[torch.Tensor], *, dynamic_batch: bool = False
@@ -19,27 +21,44 @@ def trace(
         for name, buffer in list(child.named_buffers(recurse=False)):
             child.register_buffer(name, buffer, persistent=True)
 
-    if not dynamic_batch:
-        return torch.export.export(module, tuple(sample))
-    # torch.export takes an extent of one for a constant, so show it two.
-    pair = tuple(torch.cat([argument, argument]) for argument in sample)
-    batch = torch.export.Dim("batch")
-    return torch.export.export(module, pair, dynamic_shapes=[{0: batch} for _ in pair])
+    shapes = None
+    if dynamic_batch:
+        # torch.export takes an extent of one for a constant, so show it two.
+        sample = [torch.cat([argument, argument]) for argument in sample]
+        shapes = [{0: torch.export.Dim("batch")}] * len(sample)
+    program = torch.export.export(module, tuple(sample), dynamic_shapes=shapes)
+    layer_names.assign(program, module)
+    # The ONNX exporter would copy these paths of this machine into its file.
+    for node in program.graph.nodes:
+        node.meta.pop("stack_trace", None)
+    return program
+
+
+def new_context() -> ir.Context:
+    context = ir.Context()
+    torch_dialect.register_dialect(context)
+    return context
+
+
+def save(module: ir.Module, path: Path) -> None:
+    # The names of the layers are locations, which count as debug info.
+    path.write_text(module.operation.get_asm(enable_debug_info=True))
 
 
 def write_mlir(program: torch.export.ExportedProgram, path: Path, *, tosa: bool = False) -> None:
     """Writes the program as the function `forward`, weights included."""
     output_type = "tosa" if tosa else "linalg-on-tensors"
-    module = fx.export_and_import(program, output_type=output_type, func_name="forward")
-    path.write_text(module.operation.get_asm())
+    importer = layer_names.importer(new_context())
+    module = fx.export_and_import(
+        program, output_type=output_type, fx_importer=importer, func_name="forward"
+    )
+    save(module, path)
 
 
 def import_onnx(source: Path, path: Path) -> None:
     """Writes the ONNX model as linalg on tensors, weights included."""
-    context = ir.Context()
-    torch_dialect.register_dialect(context)
     info = onnx_importer.ModelInfo(onnx.shape_inference.infer_shapes(onnx.load(source)))
-    module = info.create_module(context=context)
+    module = info.create_module(context=new_context())
     onnx_importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
     compiler_utils.run_pipeline_with_repro_report(
         module,
@@ -47,4 +66,4 @@ def import_onnx(source: Path, path: Path) -> None:
         "torch-backend-to-linalg-on-tensors-backend-pipeline)",
         "Lowering ONNX to linalg",
     )
-    path.write_text(module.operation.get_asm())
+    save(module, path)

@@ -9,6 +9,8 @@ import timm
 import torch
 import transformers
 
+from layer_names import Wrapper
+
 
 class Kind(enum.Enum):
     IMAGE = enum.auto()
@@ -24,23 +26,15 @@ class Pretrained:
     preprocess: Callable[[list[Any]], list[torch.Tensor]]
 
 
-class ImageModel(torch.nn.Module):
+class ImageModel(Wrapper):
     """Gives a Hugging Face image model a signature of plain tensors."""
-
-    def __init__(self, model: torch.nn.Module) -> None:
-        super().__init__()
-        self.model = model
 
     def forward(self, pixel_values: torch.Tensor) -> torch.Tensor:
         return self.model(pixel_values=pixel_values).logits
 
 
-class TextModel(torch.nn.Module):
+class TextModel(Wrapper):
     """Returns the logits, or the last hidden state of a model with no head."""
-
-    def __init__(self, model: torch.nn.Module) -> None:
-        super().__init__()
-        self.model = model
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         return self.model(input_ids=input_ids, attention_mask=attention_mask)[0]
