@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import harness
 import multiply_adds
 import peer
 from catalog import MODELS, Model
+from harness import Row
 from layout import Array, Export
 from product import CommandFailed, MinMax
 from tasks import sqnr_db
@@ -21,15 +21,6 @@ INTEGER_SHARE = 0.99
 # The least by which our SQNR must exceed the peer's.
 LEAD_DB = -0.5
 TRANSFORMER_LEAD_DB = 3.0
-
-
-@dataclass(frozen=True)
-class Row:
-    what: str
-    ours: str
-    against: str
-    # None for a figure that is only reported.
-    passed: bool | None
 
 
 def check_integer(original: Path, quantized: Path) -> Iterator[Row]:
@@ -133,29 +124,16 @@ def check_model(minmax: MinMax, model: Model, export: Export, scratch: Path) -> 
 
 
 def rows_of(minmax: MinMax, model: Model, work: Path) -> Iterator[Row]:
-    """A command that fails ends this model's checks, but not the other models'."""
-    try:
-        export = harness.cached_export(model, work)
-        # The files stay, so that a command that failed can be run again by hand.
-        scratch = export.folder / "check"
-        scratch.mkdir(exist_ok=True)
-        yield from check_model(minmax, model, export, scratch)
-    except CommandFailed as failure:
-        print(failure, file=sys.stderr)
-        yield Row("the remaining checks", "not run", "", False)
+    export = harness.cached_export(model, work)
+    yield from check_model(minmax, model, export, harness.scratch_folder(export, "check"))
 
 
 def main() -> int:
     default = [name for name, model in MODELS.items() if model.by_default]
     args = harness.argument_parser(__doc__, default).parse_args()
-    verdicts = {True: "ok", False: "FAILED", None: ""}
-    failed = False
-    for model in args.models:
-        rows = list(rows_of(MinMax(args.bin.resolve()), model, args.work))
-        cells = [(row.what, row.ours, row.against, verdicts[row.passed]) for row in rows]
-        harness.print_table([(model.name, "minmax", "against", "result"), *cells])
-        failed |= any(row.passed is False for row in rows)
-    return int(failed)
+    minmax = MinMax(args.bin.resolve())
+    results = [harness.judge(m.name, "against", rows_of(minmax, m, args.work)) for m in args.models]
+    return int(not all(results))
 
 
 if __name__ == "__main__":

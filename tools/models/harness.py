@@ -2,18 +2,29 @@
 
 import argparse
 import os
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from catalog import MODELS, TRAINED_HERE, Model
 from layout import Export, Split
-from product import Command, execute
+from product import Command, CommandFailed, execute
 
 # Here, so that it holds before any peer is imported, and in every child process.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    ours: str
+    against: str
+    # None for a figure that is only reported.
+    passed: bool | None
 
 
 def known_model(name: str) -> Model:
@@ -53,10 +64,19 @@ def cached_export(model: Model, work: Path, *options: str) -> Export:
     return export
 
 
+def scratch_folder(export: Export, name: str) -> Path:
+    """An empty folder. Its files stay, so that a command that failed can be run again by hand."""
+    folder = export.folder / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    return folder
+
+
 def first_samples(
     export: Export, count: int, folder: Path, split: Split = "evaluation"
 ) -> list[Path]:
     """Copies the first samples to files of their own."""
+    folder.mkdir(exist_ok=True)
     copies = []
     for path in export.inputs(split):
         copies.append(folder / f"first-{path.name}")
@@ -70,3 +90,17 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     for row in [rows[0], ["-" * width for width in widths], *rows[1:]]:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     print(flush=True)
+
+
+def judge(name: str, against: str, checks: Iterator[Row]) -> bool:
+    """Prints a table. A command that fails ends these checks, but not the program."""
+    rows: list[Row] = []
+    try:
+        rows.extend(checks)
+    except CommandFailed as failure:
+        print(failure, file=sys.stderr)
+        rows.append(Row("the remaining checks", "not run", "", False))
+    verdicts = {True: "ok", False: "FAILED", None: ""}
+    cells = [(row.what, row.ours, row.against, verdicts[row.passed]) for row in rows]
+    print_table([(name, "minmax", against, "result"), *cells])
+    return all(row.passed is not False for row in rows)

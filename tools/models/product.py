@@ -1,10 +1,12 @@
 """Drives `minmax` and `minmax-opt` through their command lines."""
 
+import json
 import shlex
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +54,25 @@ class MinMax:
         execute([self.bin / "minmax", "run", model, *flags])
         result: Array = np.load(output)
         return result
+
+    def compare(self, model: Path, inputs: Sequence[Path], output: Path, options: str = "") -> Any:  # noqa: ANN401
+        """Returns the JSON report."""
+        flags = [*input_flags(inputs), *(["--quantize", options] if options else [])]
+        execute([self.bin / "minmax", "compare", model, *flags, "--json", output])
+        return json.loads(output.read_text())
+
+    def tune(self, model: Path, inputs: Sequence[Path], recipe: Path, *flags: str | Path) -> bool:
+        """Whether it says that it reached the goal. If not, the recipe is its best."""
+        recipe.unlink(missing_ok=True)
+        try:
+            execute(
+                [self.bin / "minmax", "tune", model, *input_flags(inputs), *flags, "-o", recipe]
+            )
+        except CommandFailed:
+            if not recipe.exists():
+                raise
+            return False
+        return True
 
     def compile(self, model: Path, threads: int, output: Path) -> None:
         """Also writes a C header, whose names start with `model`."""

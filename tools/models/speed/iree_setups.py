@@ -3,6 +3,7 @@
 import importlib.metadata
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from product import Command, MinMax
@@ -12,11 +13,14 @@ from speed.setup import Setup, cached, python_worker
 
 VERSION = importlib.metadata.version("iree-base-compiler")
 COMPILE_CPU_SECONDS = 300
-# Not --iree-opt-level=O3: its code is no faster, and a transformer then compiles far longer.
-FLAGS = [
+HOST_FLAGS = [
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
+]
+# Not --iree-opt-level=O3: its code is no faster, and a transformer then compiles far longer.
+FLAGS = [
+    *HOST_FLAGS,
     "--iree-opt-data-tiling",
     "--iree-opt-experimental-early-data-tiling",
     "--iree-global-opt-use-im2col-for-convs",
@@ -24,9 +28,9 @@ FLAGS = [
 ]
 
 
-def compile_module(source: Path, output: Path) -> None:
+def compile_module(source: Path, output: Path, flags: Sequence[str]) -> None:
     compiler = Path(sys.executable).with_name("iree-compile")
-    command: Command = ["prlimit", f"--cpu={COMPILE_CPU_SECONDS}", compiler, source, *FLAGS]
+    command: Command = ["prlimit", f"--cpu={COMPILE_CPU_SECONDS}", compiler, source, *flags]
     result = subprocess.run([*command, "-o", output], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         timed_out = f"status {result.returncode}, with a limit of {COMPILE_CPU_SECONDS} s of CPU"
@@ -39,7 +43,7 @@ def setups(case: Case, minmax: MinMax) -> list[Setup]:
         source = output.with_suffix(".mlir")
         # Splitting outliers would add work that IREE's own users do not give it.
         quantize(case, minmax, "target=linalg split-outliers=false", source)
-        compile_module(source, output)
+        compile_module(source, output, FLAGS)
         source.unlink()
 
     def command(threads: int) -> Command:

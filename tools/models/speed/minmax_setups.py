@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import zlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -62,16 +63,13 @@ def quantize(case: Case, minmax: MinMax, options: str, output: Path) -> None:
     calibrated.unlink()
 
 
-def setups(case: Case, minmax: MinMax) -> list[Setup]:
-    name, options = SCHEMES.get(case.kind, ("default", ""))
-    cache = folder(case, minmax) / name.replace(" ", "-")
-    cache.mkdir(exist_ok=True)
-    build = partial(quantize, case, minmax)
-    if options:
-        build = partial(minmax.quantize, case.export.mlir)
+def compiled(
+    case: Case, minmax: MinMax, name: str, cache: Path, build: Callable[[Path], object]
+) -> Setup:
+    """`build` writes the quantized module."""
 
     def command(threads: int) -> Command:
-        quantized = cached(cache / "quant.mlirbc", partial(build, f"target=quant {options}"))
+        quantized = cached(cache / "quant.mlirbc", build)
         library = cached(
             cache / f"threads{threads}.so", partial(minmax.compile, quantized, threads)
         )
@@ -86,4 +84,14 @@ def setups(case: Case, minmax: MinMax) -> list[Setup]:
 
         return [cached(cache / f"threads{threads}-batch{case.batch}", link)]
 
-    return [Setup(name, command)]
+    return Setup(name, command)
+
+
+def setups(case: Case, minmax: MinMax) -> list[Setup]:
+    name, options = SCHEMES.get(case.kind, ("default", ""))
+    cache = folder(case, minmax) / name.replace(" ", "-")
+    cache.mkdir(exist_ok=True)
+    build = partial(quantize, case, minmax)
+    if options:
+        build = partial(minmax.quantize, case.export.mlir)
+    return [compiled(case, minmax, name, cache, partial(build, f"target=quant {options}"))]

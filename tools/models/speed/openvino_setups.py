@@ -10,7 +10,7 @@ import numpy as np
 import openvino
 
 import peer
-from layout import Array
+from layout import Array, Export
 from product import Command
 from speed.case import Case, Kind
 from speed.setup import Setup, cached, python_worker
@@ -18,6 +18,11 @@ from speed.setup import Setup, cached, python_worker
 VERSION = openvino.__version__.partition("-")[0]
 
 nncf.set_log_level(logging.ERROR)
+
+
+def full_width_weights() -> nncf.AdvancedQuantizationParameters:
+    """Weights of seven bits are no faster, and are less accurate where nothing saturates."""
+    return nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.DISABLE)
 
 
 def quantize(
@@ -30,8 +35,7 @@ def quantize(
 ) -> None:
     model = openvino.Core().read_model(case.export.onnx)
     samples = list(peer.feeds([argument.any_name for argument in model.inputs], case.calibration()))
-    # Weights of seven bits are no faster, and are less accurate where nothing saturates.
-    advanced = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.DISABLE)
+    advanced = full_width_weights()
     if not smooth:
         advanced.smooth_quant_alphas.matmul = -1
     quantized = nncf.quantize(
@@ -74,33 +78,42 @@ def build(case: Case, recipe: str) -> Path:
     return cached(path, partial(RECIPES[recipe], case))
 
 
+def outputs(path: Path, export: Export) -> Array:
+    """On all the evaluation samples."""
+    model = openvino.Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    names = [argument.any_name for argument in model.inputs]
+    feeds = peer.feeds(names, export.inputs("evaluation"))
+    return np.concatenate([model(feed)[0] for feed in feeds])
+
+
 def evaluate(case: Case) -> Iterator[tuple[str, Array]]:
-    """Each recipe's outputs on all the evaluation samples."""
     for recipe in WORTH_TRYING[case.kind]:
-        config = {"INFERENCE_PRECISION_HINT": "f32"}
-        model = openvino.Core().compile_model(build(case, recipe), "CPU", config)
-        names = [argument.any_name for argument in model.inputs]
-        feeds = peer.feeds(names, case.export.inputs("evaluation"))
-        yield recipe, np.concatenate([model(feed)[0] for feed in feeds])
+        yield recipe, outputs(build(case, recipe), case.export)
 
 
-def setups(case: Case) -> list[Setup]:
-    def command(recipe: str, precision: str, threads: int) -> Command:
-        model = build(case, recipe)
+def precisions(case: Case, name: str, model: Callable[[], Path]) -> list[Setup]:
+    """A set-up for each precision that this CPU offers to the ops that stay in float."""
+
+    def command(precision: str, threads: int) -> Command:
         return python_worker(
             "openvino_worker",
             case,
-            model,
+            model(),
             threads,
             precision=precision,
             fix_shapes=case.batch_known,
         )
 
-    # For the ops that stay in float.
     offered = openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    precisions = ["f32", "bf16"] if "BF16" in offered else ["f32"]
     return [
-        Setup(f"{recipe}, {precision}", partial(command, recipe, precision))
+        Setup(f"{name}, {precision}", partial(command, precision))
+        for precision in (["f32", "bf16"] if "BF16" in offered else ["f32"])
+    ]
+
+
+def setups(case: Case) -> list[Setup]:
+    return [
+        setup
         for recipe in WORTH_TRYING.get(case.kind, [])
-        for precision in precisions
+        for setup in precisions(case, recipe, partial(build, case, recipe))
     ]
