@@ -4,22 +4,16 @@
 
 #include "minmax/Analysis/Calibrate.h"
 
+#include "Probes.h"
+#include "SampleChecks.h"
+
 #include "minmax/Dialect/Distributions.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
-#include "minmax/Execution/Progress.h"
 #include "minmax/Import/ModelKeys.h"
 
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/ExecutionEngine/CRunnerUtils.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/Support/ThreadPool.h"
-
-#include <atomic>
-#include <mutex>
 
 namespace mlir::minmax {
 
@@ -32,37 +26,58 @@ namespace {
 /// depend on which thread ran which batch.
 struct Observations {
   std::vector<TensorObserver> probes;
+  std::vector<SampleRanges> bySample;
   /// Whether each region ran.
   llvm::BitVector regions;
+  /// The batch under way holds `size` samples, of which the last may be copies.
+  int64_t firstSample = 0, size = 1, real = 1;
 
   void merge(const Observations &other) {
     for (auto [own, theirs] : llvm::zip_equal(probes, other.probes))
       own.merge(theirs);
+    for (auto [own, theirs] : llvm::zip_equal(bySample, other.bySample))
+      own.merge(theirs);
     regions |= other.regions;
+  }
+
+  /// Whether equal runs of `tensor` can be taken for the samples.
+  bool divides(const Probed &tensor) const { return tensor.rows % size == 0; }
+  /// Copies would weigh too much in a histogram or a mean. They are known to
+  /// be copies only if they do repeat the last real run.
+  ArrayRef<float> dropCopies(const Probed &tensor) const {
+    size_t length = tensor.size() / size;
+    ArrayRef<float> tail = tensor.drop_front(length * (real - 1));
+    return divides(tensor) && tail.drop_front(length) == tail.drop_back(length)
+               ? tensor.take_front(length * real)
+               : tensor.take_front(tensor.size());
   }
 };
 } // namespace
 
 static thread_local Observations *current = nullptr;
 
-static ArrayRef<float> getValues(int64_t rank, void *descriptor) {
-  DynamicMemRefType<float> tensor(
-      ::UnrankedMemRefType<float>{rank, descriptor});
-  return {tensor.data + tensor.offset,
-          static_cast<size_t>(
-              countElements({tensor.sizes, static_cast<size_t>(rank)}))};
-}
-
-/// These take the index of a probe, then an unranked memref.
 static void observe(int64_t probe, int64_t rank, void *descriptor) {
+  Probed tensor(rank, descriptor);
   TensorObserver &observer = current->probes[probe];
-  observer.observe(getValues(rank, descriptor));
+  int64_t runs = current->divides(tensor) ? current->size : 1;
+  size_t length = tensor.size() / runs;
+  for (int64_t run = 0; run < runs; ++run) {
+    RangeObserver own;
+    own.observe(tensor.slice(run * length, length));
+    observer.range = observer.range.join(own.range);
+    observer.sawNaN |= own.sawNaN;
+    // A mask's huge values set no scale.
+    if (runs == current->size && run < current->real &&
+        own.range.magnitude() < 0x1p60)
+      current->bySample[probe].observe(current->firstSample + run, own.range);
+  }
   if (observer.histogram)
-    observer.histogram->observe(getValues(rank, descriptor));
+    observer.histogram->observe(current->dropCopies(tensor));
 }
 
 static void observeChannels(int64_t probe, int64_t rank, void *descriptor) {
-  current->probes[probe].channels.observe(getValues(rank, descriptor));
+  Probed tensor(rank, descriptor);
+  current->probes[probe].channels.observe(current->dropCopies(tensor));
 }
 
 static void enter(int64_t region) { current->regions.set(region); }
@@ -109,46 +124,40 @@ static Shape collectTensors(const ModelKeys &keys, const IRMapping &copies) {
   return indices;
 }
 
-static Value createIndex(ImplicitLocOpBuilder &b, size_t index) {
-  return arith::ConstantIntOp::create(b, static_cast<int64_t>(index), 64);
-}
-
 /// Starts each copied region with a call to `enter`. Returns their keys.
 static SmallVector<std::string>
 insertFlags(ModuleOp copy, const ModelKeys &keys, const IRMapping &copies) {
   ImplicitLocOpBuilder b(copy.getLoc(), copy.getContext());
-  func::FuncOp callee = declareCallback(copy, kEnterName, b.getI64Type());
+  func::FuncOp callee = declareProbe(copy, kEnterName, 1, 0);
   SmallVector<std::string> flagged;
   for (const auto &[key, region] : keys.regions) {
     if (Block *block = copies.lookupOrNull(&region->front())) {
       b.setInsertionPointToStart(block);
-      func::CallOp::create(b, callee, createIndex(b, flagged.size()));
+      callProbe(b, callee, flagged.size());
       flagged.push_back(key);
     }
   }
   return flagged;
 }
 
-/// Replaces each pin with a call to `observe`, and adds its observer. Returns
-/// the indices into `ModelKeys::tensors` that each stands for.
-static std::vector<Shape> insertProbes(ModuleOp module, bool distributions,
+namespace {
+struct Probe {
+  Location loc;
+  /// The indices into `ModelKeys::tensors` that it stands for.
+  Shape tensors;
+};
+} // namespace
+
+/// Replaces each pin with a call to `observe`, and adds its observer.
+static std::vector<Probe> insertProbes(ModuleOp module, bool distributions,
                                        std::vector<TensorObserver> &observers) {
-  std::vector<Shape> tensors;
+  std::vector<Probe> probes;
   ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
-  auto unranked = mlir::UnrankedMemRefType::get(b.getF32Type(), 0);
-  func::FuncOp onTensor =
-      declareCallback(module, kObserveName, {b.getI64Type(), unranked});
-  func::FuncOp onChannels =
-      declareCallback(module, kChannelsName, {b.getI64Type(), unranked});
+  func::FuncOp onTensor = declareProbe(module, kObserveName, 1, 1),
+               onChannels = declareProbe(module, kChannelsName, 1, 1);
   auto call = [&](func::FuncOp callee, Value tensor) {
     b.setInsertionPointAfterValue(tensor);
-    Value observer = createIndex(b, observers.size() - 1);
-    Value buffer = bufferization::ToBufferOp::create(
-        b, MemRefType::get(shapeOf(tensor), b.getF32Type()), tensor,
-        /*read_only=*/true);
-    func::CallOp::create(
-        b, callee,
-        ValueRange{observer, memref::CastOp::create(b, unranked, buffer)});
+    callProbe(b, callee, observers.size() - 1, tensor);
   };
   DenseMap<PinOp, Operation *> readers;
   for (auto [layer, pin] : findChannelPins(module))
@@ -157,7 +166,7 @@ static std::vector<Shape> insertProbes(ModuleOp module, bool distributions,
   SmallVector<PinOp> pins;
   module.walk([&](PinOp pin) { pins.push_back(pin); });
   for (PinOp pin : llvm::make_filter_range(pins, isF32Tensor)) {
-    tensors.emplace_back(pin.getProbes().value_or(ArrayRef<int64_t>()));
+    probes.push_back({pin.getLoc(), Shape(pin.getProbes().value_or(ArrayRef<int64_t>()))});
     TensorObserver &observer = observers.emplace_back();
     if (distributions)
       observer.histogram.emplace();
@@ -170,56 +179,34 @@ static std::vector<Shape> insertProbes(ModuleOp module, bool distributions,
       call(onChannels, layer->getOperand(0));
     }
   }
-  for (PinOp pin : pins) {
-    pin.replaceAllUsesWith(pin.getInput());
-    pin.erase();
-  }
-  return tensors;
+  erasePins(module);
+  return probes;
 }
 
-static LogicalResult runProbes(const Model &model, const Samples &samples,
-                               unsigned threads, Observations &all) {
-  // A fault in the samples may strike every thread; say it once.
-  bool hasReported = false;
-  ScopedDiagnosticHandler firstOnly(
-      model.getEntry().loc.getContext(),
-      [&](Diagnostic &) { return success(std::exchange(hasReported, true)); });
-  int64_t batches = samples.countBatches();
-  Progress progress("calibrating", batches);
-  std::mutex progressLock;
-  std::atomic<int64_t> next = 0;
-  std::atomic<bool> hasFailed = false;
-  auto work = [&](Observations &own) {
-    current = &own;
-    Runner runner(model);
-    for (int64_t number = next++; number < batches && !hasFailed;
-         number = next++) {
-      FailureOr<Batch> batch = samples.read(number);
-      if (failed(batch) || failed(runner.call(batch->arguments)))
-        hasFailed = true;
-      std::scoped_lock lock(progressLock);
-      progress.advance();
-    }
-  };
-
-  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
-  std::vector<Observations> shares(
-      std::min<int64_t>(pool.getMaxConcurrency(), batches), all);
-  for (Observations &share : shares)
-    pool.async(work, std::ref(share));
-  pool.wait();
+static LogicalResult runProbes(const Model &model, const Batches &batches,
+                               Observations &all) {
+  std::vector<Observations> shares(batches.countWorkers(), all);
+  std::deque<Runner> runners;
+  while (runners.size() < shares.size())
+    runners.emplace_back(model);
+  LogicalResult result = batches.forEach(
+      "calibrating", [&](size_t worker, int64_t number, const Batch &batch) {
+        current = &shares[worker];
+        current->firstSample = batches.getFirstSample(number);
+        current->real =
+            batches.getFirstSample(number + 1) - current->firstSample;
+        current->size = std::max(batch.size, current->real);
+        return runners[worker].call(batch.arguments);
+      });
   for (const Observations &share : shares)
     all.merge(share);
-  return failure(hasFailed);
+  return result;
 }
 
 FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
                                   const Samples &samples,
                                   const CalibrateOptions &options) {
-  module.getContext()
-      ->loadDialect<MinMaxDialect, arith::ArithDialect, func::FuncDialect,
-                    bufferization::BufferizationDialect,
-                    memref::MemRefDialect>();
+  module.getContext()->loadDialect<MinMaxDialect>();
   IRMapping copies;
   FailureOr<OwningOpRef<ModuleOp>> owner = copyReachable(module, entry, copies);
   if (failed(owner))
@@ -241,22 +228,27 @@ FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
   buildRaisePipeline(pm);
   if (failed(pm.run(copy)))
     return failure();
-  Observations seen{{}, llvm::BitVector(regions.size())};
-  std::vector<Shape> tensors =
+  Observations seen{{}, {}, llvm::BitVector(regions.size())};
+  std::vector<Probe> probes =
       insertProbes(copy, options.distributions, seen.probes);
+  seen.bySample.resize(probes.size());
   FailureOr<Model> model = Model::compile(
       copy, entry, options.cpu,
       {{{kObserveName, reinterpret_cast<void *>(observe)},
         {kChannelsName, reinterpret_cast<void *>(observeChannels)},
         {kEnterName, reinterpret_cast<void *>(enter)}},
        {}});
-  if (failed(model) ||
-      failed(runProbes(*model, samples, options.threads, seen)))
+  Batches batches(samples, options.threads, module.getContext());
+  if (failed(model) || failed(runProbes(*model, batches, seen)))
     return failure();
+  if (entry.type.getNumInputs() != 0)
+    checkSamples(batches, entry.loc,
+                 llvm::map_to_vector(probes, std::mem_fn(&Probe::loc)),
+                 seen.bySample);
   for (auto [index, key] : llvm::enumerate(regions))
     measured.regions[key] = seen.regions[index];
-  for (auto [observer, indices] : llvm::zip_equal(seen.probes, tensors))
-    for (int64_t index : indices)
+  for (auto [observer, probe] : llvm::zip_equal(seen.probes, probes))
+    for (int64_t index : probe.tensors)
       measured.record(keys.tensors[index].first, observer);
   return measured;
 }

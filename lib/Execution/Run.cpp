@@ -1,7 +1,6 @@
 #include "minmax/Execution/Run.h"
 
 #include "minmax/Dialect/Marks.h"
-#include "minmax/Execution/Files.h"
 #include "minmax/Execution/Progress.h"
 #include "minmax/Passes.h"
 
@@ -10,7 +9,7 @@
 
 namespace mlir::minmax {
 
-static void dropFiller(Tensor &result, const Batch &batch) {
+void dropFiller(Tensor &result, const Batch &batch) {
   if (batch.real == batch.size || result.shape.empty() ||
       result.shape[0] != batch.size)
     return;
@@ -101,37 +100,6 @@ FailureOr<MachineLimits> measureLimits(Location loc,
   unsigned cores = std::min(
       options.threads, llvm::hardware_concurrency().compute_thread_count());
   return MachineLimits{*integer * cores, *real * cores};
-}
-
-template <typename T>
-static ArrayRef<T> view(const Tensor &tensor) {
-  return {reinterpret_cast<const T *>(tensor.bytes.data()),
-          tensor.bytes.size() / sizeof(T)};
-}
-
-FailureOr<double> measureAccuracy(Tensor scores, const NpyFile &labels) {
-  Builder b(scores.element.getContext());
-  int64_t count = labels.getType().getNumElements();
-  FailureOr<Tensor> stored = labels.read(0, count);
-  if (failed(stored))
-    return failure();
-  auto scoresType = RankedTensorType::get(scores.shape, scores.element);
-  std::optional<Tensor> classes =
-      convertElements(std::move(*stored), b.getI64Type());
-  std::optional<Tensor> reals =
-      convertElements(std::move(scores), b.getF32Type());
-  if (!classes || !reals || count == 0 || scoresType.getRank() < 2 ||
-      scoresType.getDimSize(0) != count)
-    return emitFileError(b.getContext(), labels.getPath())
-           << "expected one integer label per row of float scores, but got "
-           << labels.getType() << " for " << scoresType;
-
-  int64_t width = scoresType.getNumElements() / count, correct = 0;
-  for (auto [index, label] : llvm::enumerate(view<int64_t>(*classes))) {
-    ArrayRef<float> row = view<float>(*reals).slice(index * width, width);
-    correct += llvm::max_element(row) - row.begin() == label ? 1 : 0;
-  }
-  return static_cast<double>(correct) / static_cast<double>(count);
 }
 
 } // namespace mlir::minmax

@@ -4,6 +4,7 @@
 #define MINMAX_LIB_QUANTIZE_QUANTTYPES_H
 
 #include "minmax/Dialect/StoredCodes.h"
+#include "minmax/Quantize/Grids.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 
@@ -21,10 +22,6 @@ inline Type getQuantType(MLIRContext *context, Uniform grid) {
 /// With one scale per index of `axis`. Without `zeroPoints` it is symmetric.
 Type getPerAxisType(MLIRContext *context, ArrayRef<double> scales, int64_t axis,
                     Codes codes, Shape zeroPoints = {});
-
-/// The one grid of a type, or that of each index or block. Empty unless all are
-/// well formed, with codes of 2 to 16 bits.
-std::vector<Uniform> getGrids(Type element);
 
 /// The grid of a tensor that has one scale.
 Uniform getGrid(Value value);

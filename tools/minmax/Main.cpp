@@ -1,106 +1,24 @@
-// The `minmax` command: calibrates, runs and compiles models, and merges stats.
+// The `minmax` command: each subcommand opens files and calls a library.
+
+#include "CommandLine.h"
 
 #include "minmax/Analysis/Calibrate.h"
+#include "minmax/Analysis/Compare.h"
+#include "minmax/Analysis/Tune.h"
 #include "minmax/Execution/Compile.h"
 #include "minmax/Execution/Files.h"
 #include "minmax/Execution/Run.h"
 
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace mlir::minmax;
-namespace cl = llvm::cl;
+using namespace mlir::minmax::flags;
 
 namespace {
-
-cl::OptionCategory category("minmax options");
-cl::SubCommand calibrateCommand(
-    "calibrate", "Run a float model on samples and write it back with stats");
-cl::SubCommand runCommand("run",
-                          "Compile a float or quantized model and run it");
-cl::SubCommand compileCommand(
-    "compile",
-    "Compile a model to a shared library or object, with a C header");
-cl::SubCommand mergeCommand("merge", "Join the stats files of several shards");
-
-cl::SubCommandGroup modelCommands{&calibrateCommand, &runCommand,
-                                  &compileCommand},
-    sampleCommands{&calibrateCommand, &runCommand},
-    kernelCommands{&runCommand, &compileCommand};
-const cl::sub withModel(modelCommands), withSamples(sampleCommands),
-    withKernels(kernelCommands), inCompile(compileCommand),
-    inCalibrate(calibrateCommand), inRun(runCommand), inMerge(mergeCommand);
-const cl::cat listed(category);
-
-cl::opt<std::string> modelPath(withModel, listed, cl::Positional, cl::Required,
-                               cl::desc("<model>"));
-cl::list<std::string>
-    inputPaths(withSamples, listed, "input", cl::value_desc("path"),
-               cl::desc("A .npy file, or a folder of them; once per argument"));
-cl::opt<std::string>
-    functionName(withModel, listed, "function", cl::value_desc("name"),
-                 cl::desc("The entry, if there are several public functions"));
-cl::opt<unsigned> threads(withKernels, listed, "threads", cl::init(1),
-                          cl::desc("Threads per kernel (default 1)"));
-cl::opt<std::string> instructionSet(withModel, listed, "isa", cl::init("host"),
-                                    cl::value_desc("name"),
-                                    cl::desc(getInstructionSetHelp()));
-cl::opt<bool>
-    allowUnregistered(withModel, listed, "allow-unregistered-dialect",
-                      cl::desc("Accept ops of unknown dialects in the model"));
-
-cl::opt<std::string> calibratedPath(
-    inCalibrate, listed, "o", cl::init("-"), cl::value_desc("path"),
-    cl::desc("The calibrated model; bytecode if it ends in .mlirbc"));
-cl::opt<std::string> statsPath(
-    inCalibrate, listed, "stats-file", cl::value_desc("path"),
-    cl::desc(
-        "Write the stats as JSON; the model is then written only with -o"));
-cl::opt<unsigned>
-    batchSize(inCalibrate, listed, "batch-size", cl::init(8),
-              cl::desc("Samples per call if the first axis is dynamic (default "
-                       "8); 0 for a whole file"));
-cl::opt<unsigned>
-    workers(inCalibrate, listed, "threads",
-            cl::desc("Batches to run at once (default: one per core)"));
-cl::opt<bool> distributions(
-    inCalibrate, listed, "distributions",
-    cl::desc("Also record histograms and the means of channels, for "
-             "range-method and bias-correction"));
-
-cl::list<std::string>
-    outputPaths(inRun, listed, "output", cl::value_desc("path"),
-                cl::desc("The .npy file to write; once per result"));
-cl::opt<unsigned> repeat(
-    inRun, listed, "repeat",
-    cl::desc("Print the median time of this many calls on the first batch"));
-cl::opt<bool> isProfiled(
-    inRun, listed, "profile",
-    cl::desc(
-        "Print the time of each kernel, over --repeat calls (default 10)"));
-cl::opt<std::string> labelsPath(
-    inRun, listed, "labels", cl::value_desc("path"),
-    cl::desc(
-        "Print the top-1 accuracy of the first result against these classes"));
-cl::opt<bool>
-    portable(inRun, listed, "portable",
-             cl::desc("Run every op as plain loops, not tuned kernels"));
-
-cl::opt<std::string>
-    binaryPath(inCompile, listed, "o", cl::Required, cl::value_desc("path"),
-               cl::desc("The .so or .o file; the header goes beside it"));
-cl::opt<std::string> symbolPrefix(
-    inCompile, listed, "name", cl::value_desc("name"),
-    cl::desc("What the C names start with (default: the file's name)"));
-
-cl::list<std::string> shardPaths(inMerge, listed, cl::Positional, cl::OneOrMore,
-                                 cl::desc("<stats files>"));
-cl::opt<std::string> mergedPath(inMerge, listed, "o", cl::init("-"),
-                                cl::value_desc("path"),
-                                cl::desc("The joined stats file"));
 
 CpuOptions getCpuOptions() { return {!portable, instructionSet, threads}; }
 
@@ -146,13 +64,16 @@ LogicalResult writeOutputs(ArrayRef<std::string> paths,
 }
 
 LogicalResult printAccuracy(ArrayRef<Tensor> results, MLIRContext *context) {
-  FailureOr<NpyFile> labels = NpyFile::open(labelsPath, context);
+  FailureOr<Labels> labels = Labels::open(labelsPath, context);
   if (failed(labels))
     return failure();
-  FailureOr<double> accuracy = measureAccuracy(results.front(), *labels);
-  if (succeeded(accuracy))
-    llvm::outs() << llvm::format("accuracy %.2f %%\n", *accuracy * 100);
-  return accuracy;
+  FailureOr<int64_t> correct =
+      labels->countCorrect(results.front(), 0, labels->size());
+  if (succeeded(correct))
+    llvm::outs() << llvm::format("accuracy %.2f %%\n",
+                                 100.0 * static_cast<double>(*correct) /
+                                     static_cast<double>(labels->size()));
+  return correct;
 }
 
 LogicalResult runModel(ModuleOp module, const Entry &entry) {
@@ -203,6 +124,98 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
   return success();
 }
 
+std::optional<double> getIfGiven(const cl::opt<double> &option) {
+  return option.getNumOccurrences() ? std::optional<double>(option)
+                                    : std::nullopt;
+}
+
+LogicalResult compareModel(const Study &study) {
+  FailureOr<Comparison> comparison = compare(study);
+  if (failed(comparison))
+    return failure();
+  comparison->title = llvm::sys::path::filename(modelPath);
+  comparison->options = quantizeOptions;
+  auto writeIfAsked = [](StringRef path,
+                         function_ref<void(raw_ostream &)> write,
+                         function_ref<LogicalResult()> writeRest) {
+    if (path.empty())
+      return writeRest();
+    return writeFile(path, [&](raw_ostream &os) {
+      write(os);
+      return writeRest();
+    });
+  };
+  if (failed(writeIfAsked(
+          jsonPath, [&](raw_ostream &os) { comparison->writeJson(os); },
+          [&] {
+            return writeIfAsked(
+                reportPath, [&](raw_ostream &os) { comparison->writeHtml(os); },
+                [] { return success(); });
+          })))
+    return failure();
+  if (jsonPath != "-" && reportPath != "-")
+    comparison->print(llvm::outs(), worstCount);
+  llvm::outs().flush();
+  double sqnr = comparison->score.getSqnr();
+  if (sqnr >= getIfGiven(minSqnr).value_or(sqnr))
+    return success();
+  llvm::WithColor::error() << llvm::format(
+      "the SQNR is %.2f dB, under the --min-sqnr of %g\n", sqnr,
+      minSqnr.getValue());
+  return failure();
+}
+
+LogicalResult tuneModel(const Study &study) {
+  // Opened first, so that no search is lost to a bad path.
+  return writeFile(recipePath, [&](raw_ostream &os) -> LogicalResult {
+    FailureOr<std::vector<Rule>> rules =
+        tune(study, {getIfGiven(minSqnr), getIfGiven(maxDrop), timeBudget},
+             llvm::errs());
+    if (succeeded(rules))
+      writeRecipe(os, *rules);
+    return rules;
+  });
+}
+
+LogicalResult studyModel(ModuleOp module, const Entry &entry) {
+  QuantizeOptions options;
+  std::string complaint;
+  llvm::raw_string_ostream os(complaint);
+  if (failed(options.parseFromString(quantizeOptions, os))) {
+    llvm::WithColor::error() << "cannot read --quantize='" << quantizeOptions
+                             << "' " << StringRef(complaint).trim() << "\n";
+    return failure();
+  }
+  // The samples are floats, and the codes within are the same.
+  options.quantizedIo = false;
+  FailureOr<Samples> samples =
+      Samples::open(inputPaths, entry.type, entry.loc, studyBatchSize);
+  FailureOr<Labels> labels =
+      labelsPath.empty() ? Labels()
+                         : Labels::open(labelsPath, module.getContext());
+  if (failed(samples) || failed(labels))
+    return failure();
+  Study study{module,  entry,           *samples, labelsPath.empty() ? nullptr : &*labels,
+              options, getCpuOptions(), workers};
+  return compareCommand ? compareModel(study) : tuneModel(study);
+}
+
+/// What is wrong with the command line, beyond what its parser checks.
+StringRef findMisuse() {
+  if (tuneCommand &&
+      !getIfGiven(minSqnr) && !getIfGiven(maxDrop))
+    return "expected a goal: --min-sqnr, or --max-drop with --labels";
+  if (cl::SubCommand::getTopLevel())
+    return "expected a subcommand: calibrate, compare, compile, merge, run or "
+           "tune; see minmax --help";
+  if (getIfGiven(maxDrop) && labelsPath.empty())
+    return "--max-drop needs --labels";
+  if (!std::isfinite(minSqnr) || !(maxDrop >= 0) || !(timeBudget > 0))
+    return "expected a finite --min-sqnr, a --max-drop of 0 or more, and a "
+           "--time-budget above 0";
+  return "";
+}
+
 LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
                        MLIRContext *context) {
   OwningOpRef<ModuleOp> module = loadModule(modelPath, sources, context);
@@ -218,6 +231,10 @@ LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
   if (compileCommand)
     return compileToFile(*module, *entry, getCpuOptions(), binaryPath,
                          symbolPrefix);
+  if (compareCommand || tuneCommand) {
+    attachStats(*module, *ranges);
+    return studyModel(*module, *entry);
+  }
   return runCommand ? runModel(*module, *entry)
                     : calibrateModel(*module, *entry, *ranges);
 }
@@ -227,18 +244,14 @@ LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   keepFreedPages();
-  for (cl::SubCommand *command :
-       {&cl::SubCommand::getTopLevel(), &calibrateCommand, &runCommand,
-        &compileCommand, &mergeCommand})
+  for (cl::SubCommand *command : cl::getRegisteredSubcommands())
     cl::HideUnrelatedOptions(category, *command);
   cl::SetVersionPrinter(
       [](raw_ostream &os) { os << "minmax " MINMAX_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv,
                               "minmax: MinMax quantization for MLIR\n");
-  if (!calibrateCommand && !runCommand && !compileCommand && !mergeCommand) {
-    llvm::WithColor::error()
-        << "expected a subcommand, calibrate, compile, merge or "
-           "run; see minmax --help\n";
+  if (StringRef misuse = findMisuse(); !misuse.empty()) {
+    llvm::WithColor::error() << misuse << "\n";
     return EXIT_FAILURE;
   }
 

@@ -8,6 +8,9 @@
 
 namespace mlir::minmax {
 
+/// Cuts off the rows that come from copies in a short batch.
+void dropFiller(Tensor &result, const Batch &batch);
+
 /// Each result, joined along its first axis over all batches.
 FailureOr<SmallVector<Tensor>> runAll(const Model &model,
                                       const Samples &samples);
@@ -18,9 +21,6 @@ FailureOr<double> measureLatency(const Model &model, const Batch &batch,
 
 /// Times the dot steps of `options.isa`, which must be known, in registers.
 FailureOr<MachineLimits> measureLimits(Location loc, const CpuOptions &options);
-
-/// The share of rows of `scores` whose greatest element is at its label.
-FailureOr<double> measureAccuracy(Tensor scores, const NpyFile &labels);
 
 } // namespace mlir::minmax
 

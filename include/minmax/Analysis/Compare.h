@@ -1,0 +1,35 @@
+// Shows where a quantized model differs from its float one.
+
+#ifndef MINMAX_ANALYSIS_COMPARE_H
+#define MINMAX_ANALYSIS_COMPARE_H
+
+#include "minmax/Analysis/Findings.h"
+#include "minmax/Analysis/Study.h"
+
+namespace mlir::minmax {
+
+struct Comparison : Findings {
+  struct Costs {
+    int64_t bytes = 0;
+    /// Of one batch on one thread.
+    double milliseconds = 0;
+  };
+
+  Score score;
+  Costs inFloat, quantized;
+  /// What the user called the model, and the options. The caller sets them.
+  std::string title, options;
+
+  /// With advice for the `count` worst layers.
+  void print(raw_ostream &os, size_t count) const;
+  /// docs/compare.md defines the format.
+  void writeJson(raw_ostream &os) const;
+  void writeHtml(raw_ostream &os) const;
+};
+
+/// Its memory does not grow with the samples.
+FailureOr<Comparison> compare(const Study &study);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_ANALYSIS_COMPARE_H

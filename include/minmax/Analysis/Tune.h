@@ -1,0 +1,27 @@
+// Searches for the cheapest recipe that is accurate enough.
+
+#ifndef MINMAX_ANALYSIS_TUNE_H
+#define MINMAX_ANALYSIS_TUNE_H
+
+#include "minmax/Analysis/Study.h"
+#include "minmax/Import/Recipe.h"
+
+namespace mlir::minmax {
+
+/// All parts that are set must be met.
+struct Goal {
+  std::optional<double> minSqnr;
+  /// In points of top-1 accuracy. It needs labels.
+  std::optional<double> maxDrop;
+  /// No trial starts after so many seconds.
+  double timeBudget;
+};
+
+/// The rules include the study's own settings and recipe. Writes a line to
+/// `log` for each trial. It is an error if the goal is not reached.
+FailureOr<std::vector<Rule>> tune(const Study &study, const Goal &goal,
+                                  raw_ostream &log);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_ANALYSIS_TUNE_H

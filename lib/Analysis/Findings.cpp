@@ -1,0 +1,93 @@
+#include "minmax/Analysis/Findings.h"
+
+#include "Order.h"
+
+namespace mlir::minmax {
+
+void Score::merge(const Score &other) {
+  results.resize(std::max(results.size(), other.results.size()));
+  for (auto [own, theirs] : llvm::zip(results, other.results))
+    own.merge(theirs);
+  for (auto field : {&Score::samples, &Score::rows, &Score::agreeing,
+                     &Score::labelled, &Score::correct, &Score::correctInFloat})
+    this->*field += other.*field;
+}
+
+Fidelity Score::getWorst() const {
+  Fidelity worst;
+  for (const Fidelity &result : results)
+    if (result.getNoiseShare() > worst.getNoiseShare())
+      worst = result;
+  return worst;
+}
+
+double Score::getAccuracy(bool inFloat) const {
+  return static_cast<double>(inFloat ? correctInFloat : correct) /
+         static_cast<double>(labelled);
+}
+
+double Score::getDrop() const {
+  return static_cast<double>(100 * (correctInFloat - correct)) /
+         static_cast<double>(labelled);
+}
+
+double Port::getSaturatedShare() const {
+  return rounding && rounding->count > 0 ? rounding->saturated / rounding->count
+                                         : 0;
+}
+
+const Port &LayerFindings::getMainPort() const {
+  if (blamesOutput())
+    return output;
+  for (const Port &input : inputs)
+    if (input.isOwn)
+      return input;
+  return output.rounding || inputs.empty() || !inputs.front().rounding
+             ? output
+             : inputs.front();
+}
+
+std::string getName(Format format) {
+  if (format.isInteger())
+    return (format.kind == Format::Signed ? "i" : "u") +
+           std::to_string(format.bits);
+  return format.kind == Format::E4M3   ? "f8e4m3"
+         : format.kind == Format::E5M2 ? "f8e5m2"
+                                       : "f32";
+}
+
+std::string LayerFindings::describeWeights() const {
+  if (!hasWeights || !isQuantized())
+    return hasWeights ? "f32" : "";
+  constexpr const char *kUnits[] = {"tensor", "channel", "group"};
+  return getName(scheme.weights.format) + " per " +
+         kUnits[static_cast<int>(scheme.weights.granularity)];
+}
+
+std::vector<size_t> Findings::rank() const {
+  return orderBy(layers, [](const auto &layer) { return -layer.effect; });
+}
+
+double Findings::sumEffects() const {
+  double sum = 0;
+  for (const LayerFindings &layer : layers)
+    sum += layer.effect;
+  return sum;
+}
+
+double Findings::getInt8Share() const {
+  double all = 0, narrow = 0;
+  for (const LayerFindings &layer : layers) {
+    const Scheme &s = layer.scheme;
+    all += layer.multiplyAdds;
+    // With a scale per input channel, the products are of floats.
+    if (layer.isQuantized() && s.activations.isInteger() &&
+        s.activations.bits <= 8 &&
+        (!layer.hasWeights || (s.weights.format.isInteger() &&
+                               s.granularity != Granularity::Channel)))
+      narrow += layer.multiplyAdds;
+  }
+  return all > 0 ? narrow / all : 0;
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,121 @@
+#include "Judge.h"
+
+#include "minmax/Execution/Run.h"
+
+#include <mutex>
+
+namespace mlir::minmax {
+
+FailureOr<Results> runBatch(Runner &runner, const Batch &batch) {
+  if (failed(runner.call(batch.arguments)))
+    return failure();
+  Results results(runner.getResults());
+  for (Tensor &result : results)
+    dropFiller(result, batch);
+  return results;
+}
+
+Score compareResults(const Results &expected, const Results &actual) {
+  Score score;
+  for (auto [wanted, found] : llvm::zip_equal(expected, actual)) {
+    std::vector<float> reference = getFloats(wanted), values = getFloats(found);
+    // Rounding can change a size that depends on the data. Nothing matches then.
+    if (wanted.shape != found.shape)
+      values.assign(reference.size(), 0);
+    score.results.emplace_back().observe(reference, values);
+  }
+  return score;
+}
+
+FailureOr<Judge> Judge::create(const Study &study, const Model &reference,
+                               const Batches &all, size_t memory) {
+  Judge judge(study, reference);
+  judge.memoryLeft = memory;
+  if (!study.labels)
+    return judge;
+  if (study.labels->size() % all.countSamples() != 0)
+    return study.labels->emitError()
+           << " for " << all.countSamples() << " samples";
+  judge.labelsPerSample = study.labels->size() / all.countSamples();
+  return judge;
+}
+
+LogicalResult Judge::addClasses(Score &score, const Tensor &expected,
+                                const Tensor &actual,
+                                int64_t firstSample) const {
+  // The classes lie along the last axis that is not of size 1.
+  ArrayRef<int64_t> shape = expected.shape;
+  while (shape.size() > 2 && shape.back() == 1)
+    shape = shape.drop_back();
+  if (!shape.empty() && shape.back() > 1 && expected.shape == actual.shape) {
+    for (auto [wanted, found] :
+         llvm::zip_equal(pickClasses(getFloats(expected), shape.back()),
+                         pickClasses(getFloats(actual), shape.back()))) {
+      ++score.rows;
+      score.agreeing += wanted == found ? 1 : 0;
+    }
+  }
+  if (!study.labels)
+    return success();
+  score.labelled = score.samples * labelsPerSample;
+  for (auto [scores, correct] : {std::pair(&expected, &score.correctInFloat),
+                                 std::pair(&actual, &score.correct)}) {
+    FailureOr<int64_t> count = study.labels->countCorrect(
+        *scores, firstSample * labelsPerSample, score.labelled);
+    if (failed(count))
+      return failure();
+    *correct = *count;
+  }
+  return success();
+}
+
+FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
+                              StringRef progressLabel) {
+  std::vector<std::optional<Runner>> inFloat(batches.countWorkers()),
+      quantized(inFloat.size());
+  std::mutex lock;
+  auto getExpected = [&](size_t worker, int64_t number,
+                         const Batch &batch) -> std::shared_ptr<const Results> {
+    if (std::scoped_lock held(lock); remembered.contains(number))
+      return remembered.at(number);
+    std::optional<Runner> &runner = inFloat[worker];
+    FailureOr<Results> results =
+        runBatch(runner ? *runner : runner.emplace(reference), batch);
+    if (failed(results))
+      return nullptr;
+    size_t bytes = sizeof(Results);
+    for (const Tensor &result : *results)
+      bytes += result.bytes.size();
+    auto shared = std::make_shared<const Results>(std::move(*results));
+    if (std::scoped_lock held(lock); bytes <= memoryLeft) {
+      memoryLeft -= bytes;
+      remembered[number] = shared;
+    }
+    return shared;
+  };
+
+  Score all;
+  auto visit = [&](size_t worker, int64_t number, const Batch &batch) {
+    std::shared_ptr<const Results> expected = getExpected(worker, number, batch);
+    if (!expected)
+      return failure();
+    std::optional<Runner> &runner = quantized[worker];
+    FailureOr<Results> actual =
+        runBatch(runner ? *runner : runner.emplace(model), batch);
+    if (failed(actual))
+      return failure();
+    Score own = compareResults(*expected, *actual);
+    int64_t first = batches.getFirstSample(number);
+    own.samples = batches.getFirstSample(number + 1) - first;
+    if (failed(addClasses(own, expected->front(), actual->front(), first)))
+      return failure();
+    std::scoped_lock held(lock);
+    all.merge(own);
+    return success();
+  };
+  if (failed(batches.forEach(progressLabel, visit)))
+    return failure();
+  return all;
+}
+
+} // namespace mlir::minmax

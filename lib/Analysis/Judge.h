@@ -1,0 +1,46 @@
+// Scores the results of quantized models against those of the float one.
+
+#ifndef MINMAX_LIB_ANALYSIS_JUDGE_H
+#define MINMAX_LIB_ANALYSIS_JUDGE_H
+
+#include "Batches.h"
+
+#include "minmax/Analysis/Findings.h"
+#include "minmax/Analysis/Study.h"
+#include "minmax/Execution/Model.h"
+
+namespace mlir::minmax {
+
+using Results = SmallVector<Tensor>;
+
+/// Of a call on `batch`, without the rows of copies.
+FailureOr<Results> runBatch(Runner &runner, const Batch &batch);
+
+/// Fills in only `Score::results`.
+Score compareResults(const Results &expected, const Results &actual);
+
+class Judge {
+public:
+  /// Remembers up to `memory` bytes of the float model's results.
+  static FailureOr<Judge> create(const Study &study, const Model &reference,
+                                 const Batches &all, size_t memory);
+
+  FailureOr<Score> score(const Model &model, const Batches &batches,
+                         StringRef progressLabel = "");
+
+private:
+  Judge(const Study &study, const Model &reference)
+      : study(study), reference(reference) {}
+  LogicalResult addClasses(Score &score, const Tensor &expected,
+                           const Tensor &actual, int64_t firstSample) const;
+
+  const Study &study;
+  const Model &reference;
+  int64_t labelsPerSample = 0;
+  size_t memoryLeft = 0;
+  DenseMap<int64_t, std::shared_ptr<const Results>> remembered;
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_ANALYSIS_JUDGE_H

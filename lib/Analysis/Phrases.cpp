@@ -1,0 +1,79 @@
+#include "Phrases.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::minmax {
+
+std::string formatNumber(double value, int digits) {
+  if (!std::isfinite(value))
+    return "-";
+  // Thousands read better in full than with an exponent.
+  bool isWhole = std::abs(value) >= std::pow(10, digits) - 0.5 &&
+                 std::abs(value) < 1e6;
+  return llvm::formatv("{0}", isWhole ? llvm::format("%.*f", 0, value)
+                                      : llvm::format("%.*g", digits, value + 0));
+}
+
+std::string formatDecibels(double sqnr) {
+  return sqnr >= kExactDecibels ? "exact"
+                                : llvm::formatv("{0:f1} dB", sqnr).str();
+}
+
+std::string formatShare(double share) {
+  return share > 0 && share < 5e-4 ? formatNumber(100 * share, 1) + "%"
+                                   : llvm::formatv("{0:p1}", share).str();
+}
+
+std::string formatRange(Range range) {
+  return "[" + formatNumber(range.min) + ", " + formatNumber(range.max) + "]";
+}
+
+std::string formatName(StringRef name) {
+  std::string text =
+      llvm::json::isUTF8(name) ? name.str() : llvm::json::fixUTF8(name);
+  for (char &c : text)
+    c = static_cast<unsigned char>(c) < ' ' || c == '\x7F' ? '?' : c;
+  return text;
+}
+
+std::string formatLevels(const Port &port) {
+  if (!port.rounding || port.rounding->countLevelsUsed() == 0)
+    return "-";
+  return llvm::formatv("{0} of {1}", port.rounding->countLevelsUsed(),
+                       port.rounding->grids.front().codes.span() + 1);
+}
+
+static std::string formatBytes(int64_t bytes) {
+  auto size = static_cast<double>(bytes);
+  return size < 1e6 ? formatNumber(size / 1e3) + " kB"
+                    : formatNumber(size / 1e6) + " MB";
+}
+
+Figures listFigures(const Comparison &c) {
+  const Score &score = c.score;
+  auto beside = [](const std::string &quantized, const std::string &inFloat) {
+    return quantized + " (float " + inFloat + ")";
+  };
+  Figures figures{
+      {"samples", std::to_string(score.samples)},
+      {"SQNR", formatDecibels(score.getSqnr())},
+      {"cosine", llvm::formatv("{0:f5}", score.getWorst().getCosine())}};
+  if (score.rows > 0)
+    figures.emplace_back("top-1 agreement",
+                         formatShare(static_cast<double>(score.agreeing) /
+                                     static_cast<double>(score.rows)));
+  if (score.labelled > 0)
+    figures.emplace_back(
+        "accuracy", beside(llvm::formatv("{0:p2}", score.getAccuracy(false)),
+                           llvm::formatv("{0:p2}", score.getAccuracy(true))));
+  figures.emplace_back("size", beside(formatBytes(c.quantized.bytes),
+                                      formatBytes(c.inFloat.bytes)));
+  figures.emplace_back("latency",
+                       beside(formatNumber(c.quantized.milliseconds) + " ms",
+                              formatNumber(c.inFloat.milliseconds) + " ms"));
+  figures.emplace_back("int8 products", formatShare(c.getInt8Share()));
+  return figures;
+}
+
+} // namespace mlir::minmax

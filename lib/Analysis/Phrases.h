@@ -1,0 +1,26 @@
+// Figures as people read them, alike in the terminal and in the report.
+
+#ifndef MINMAX_LIB_ANALYSIS_PHRASES_H
+#define MINMAX_LIB_ANALYSIS_PHRASES_H
+
+#include "minmax/Analysis/Compare.h"
+
+namespace mlir::minmax {
+
+/// To so many digits; a dash if it is not finite.
+std::string formatNumber(double value, int digits = 3);
+std::string formatDecibels(double sqnr);
+std::string formatShare(double share);
+std::string formatRange(Range range);
+/// Control characters cannot then move a terminal's cursor.
+std::string formatName(StringRef name);
+
+/// Such as "12 of 256"; a dash unless the grid is fixed and of integers.
+std::string formatLevels(const Port &port);
+
+using Figures = SmallVector<std::pair<StringRef, std::string>>;
+Figures listFigures(const Comparison &comparison);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_ANALYSIS_PHRASES_H

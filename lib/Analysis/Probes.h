@@ -1,0 +1,34 @@
+// Passes a running model's tensors to functions of this program.
+
+#ifndef MINMAX_LIB_ANALYSIS_PROBES_H
+#define MINMAX_LIB_ANALYSIS_PROBES_H
+
+#include "minmax/Execution/Model.h"
+
+#include "mlir/ExecutionEngine/CRunnerUtils.h"
+
+namespace mlir::minmax {
+
+/// Declares a callback that takes so many `int64_t`, and then for each tensor
+/// its rank and its descriptor.
+func::FuncOp declareProbe(ModuleOp module, StringRef name, size_t integers,
+                          size_t tensors);
+
+/// Each operand is an `i64`, an `f32` tensor to read, or a buffer to write.
+void callProbe(ImplicitLocOpBuilder &b, func::FuncOp probe, size_t index,
+               ValueRange operands = {});
+
+/// Such a tensor, within the callback.
+struct Probed : MutableArrayRef<float> {
+  Probed(int64_t rank, void *descriptor);
+
+  /// The size of the first axis, or 1.
+  int64_t rows;
+};
+
+/// Leaves the plain float model.
+void erasePins(ModuleOp module);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_ANALYSIS_PROBES_H

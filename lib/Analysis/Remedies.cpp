@@ -1,0 +1,217 @@
+#include "Remedies.h"
+
+#include "Order.h"
+#include "Phrases.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::minmax {
+
+/// A range this much wider than its values is slack, and a channel this much
+/// greater than most is an outlier.
+static constexpr double kSlack = 3, kOutlier = 8;
+/// A clip leaves room for inputs beyond those at hand.
+static constexpr double kClipMargin = 1.25;
+/// Less is not worth any time.
+static constexpr double kLeastRelief = 0.5;
+
+std::vector<Rule> Remedy::getRules(const Findings &findings) const {
+  std::vector<Rule> rules;
+  for (size_t index : layers)
+    if (const std::optional<Rule> &selector = findings.layers[index].selector)
+      rules.emplace_back(*selector).settings = settings;
+  return rules;
+}
+
+double estimateTime(const LayerFindings &layer, const Scheme &s) {
+  // What one pass over an element costs, as a byte and as a float.
+  constexpr double kByte = 10, kFloat = 30;
+  double products = layer.multiplyAdds, elements = layer.elements;
+  if (s.chains() || !layer.isHeavy)
+    return products * s.weights.format.bits / 8 +
+           elements * (s.chains() ? kByte : kFloat);
+  double read = 0;
+  for (const Port &input : layer.inputs)
+    read += input.values->getCount() / layer.output.values->getCount();
+  if (!s.roundsActivations() || !s.activations.isInteger())
+    return 4 * products + elements * (1 + read) * kFloat;
+  double bytes = s.activations.bits > 8 ? 2 : 1;
+  return bytes * products +
+         elements * (bytes + read * (bytes + (s.isDynamic ? 2 : 1))) * kFloat;
+}
+
+namespace {
+class Doctor {
+public:
+  Doctor(const Findings &findings, size_t index)
+      : layers(findings.layers), index(index), layer(layers[index]) {}
+
+  Diagnosis examine();
+
+private:
+  void treatActivations(const Port &port);
+  void treatWeights();
+  void offerClip(const Port &port, ArrayRef<size_t> readers);
+  void offer(ArrayRef<size_t> targets, const Twine &settings, double relief,
+             bool isFree = false);
+
+  ArrayRef<LayerFindings> layers;
+  size_t index;
+  const LayerFindings &layer;
+  Diagnosis diagnosis;
+};
+} // namespace
+
+void Doctor::offer(ArrayRef<size_t> targets, const Twine &settings,
+                   double relief, bool isFree) {
+  Remedy remedy{{}, (" " + settings).str(), 0, relief};
+  for (size_t target : targets) {
+    const LayerFindings &changed = layers[target];
+    if (!changed.isQuantized() || !changed.selector)
+      continue;
+    Scheme scheme = changed.scheme;
+    if (llvm::errorToBool(scheme.apply(remedy.settings)) ||
+        llvm::errorToBool(scheme.check(remedy.settings, /*isOpen=*/true)))
+      return;
+    remedy.layers.push_back(target);
+    // Floats also slow the neighbours, so nothing but the free ones is.
+    if (!isFree)
+      remedy.cost += std::max(estimateTime(changed, scheme) -
+                                  estimateTime(changed, changed.scheme),
+                              changed.elements);
+  }
+  if (!remedy.layers.empty() && (isFree || relief >= kLeastRelief))
+    diagnosis.remedies.push_back(std::move(remedy));
+}
+
+void Doctor::offerClip(const Port &port, ArrayRef<size_t> readers) {
+  // A clip is for all of an op's inputs, and for a result of the model.
+  Range needed = port.values->range.withZero();
+  for (size_t reader : readers) {
+    for (const Port &input : layers[reader].inputs)
+      needed = needed.join(input.values->range);
+    if (layers[reader].output.readers.empty())
+      needed = needed.join(layers[reader].output.values->range);
+  }
+  needed = needed * Range{kClipMargin, kClipMargin};
+  double kept = needed.width() / port.rounding->getRange().width();
+  if (kept > 0 && kept < kLeastRelief)
+    offer(readers,
+          "clip=" + formatNumber(needed.min) + "," + formatNumber(needed.max),
+          1 - kept * kept, /*isFree=*/true);
+}
+
+void Doctor::treatActivations(const Port &port) {
+  bool isOutput = &port == &layer.output;
+  SmallVector<size_t> readers =
+      port.readers.empty() ? SmallVector<size_t>{index} : port.readers;
+  ArrayRef<size_t> targets = isOutput ? readers : ArrayRef(index);
+  const Spread &values = *port.values;
+  const GridUse &use = *port.rounding;
+  bool isStatic = !use.grids.empty();
+  double slack = use.getRange().width() / values.range.withZero().width();
+  double saturating = use.noise > 0 ? use.saturationNoise / use.noise : 0;
+  auto blame = [&](const char *format, auto figure) {
+    diagnosis.cause =
+        llvm::formatv(format, isOutput ? "output" : "input", figure);
+  };
+
+  if (saturating > kLeastRelief) {
+    blame("{1:p2} of its {0} saturates: these samples are unlike the "
+          "calibration set, or the range is cut too far.",
+          port.getSaturatedShare());
+    if (llvm::any_of(readers, [&](size_t reader) {
+          const Scheme &s = layers[reader].scheme;
+          return s.rangeMethod != RangeMethod::MinMax ||
+                 !s.clip.contains(Scheme().clip);
+        }))
+      offer(readers, "range-method=minmax clip=none", 0, /*isFree=*/true);
+  } else if (isStatic && slack > kSlack) {
+    blame("The range of its {0} is {1:f0} times what these samples need: a "
+          "rare value stretched it in calibration.",
+          slack);
+    offerClip(port, readers);
+  } else if (values.getChannelRatio() > kOutlier) {
+    blame("A few channels set the range of its {0}; the greatest is {1:f0} "
+          "times the median one.",
+          values.getChannelRatio());
+    auto allAre = [&](StringRef kind) {
+      return llvm::all_of(readers, [&](size_t reader) {
+        return layers[reader].hasChannelStats &&
+               (kind.empty() || layers[reader].kind == kind);
+      });
+    };
+    const Scheme &now = layers[readers.front()].scheme;
+    if (port.canEqualize && allAre("") && !now.equalizes)
+      offer(readers, "equalize=true", 0, /*isFree=*/true);
+    if (!port.readers.empty() && allAre("linear") && !now.smoothAlpha)
+      offer(readers, "smooth-alpha=0.5", 0, /*isFree=*/true);
+  } else {
+    blame("The model is sensitive to the rounding of its {0}, whose range "
+          "spans {1:f0} standard deviations.",
+          values.getStdScore() * values.range.width() /
+              values.range.magnitude());
+  }
+
+  // In any of these schemes, a light op computes in float.
+  if (llvm::any_of(targets, [&](size_t i) { return layers[i].isHeavy; })) {
+    if (isStatic) {
+      double left =
+          std::pow(values.getDynamicWidth() / use.getRange().width(), 2);
+      offer(targets, "dynamic=true activation-granularity=token",
+            1 - left * (1 - saturating));
+    }
+    if (!StringRef(port.type).ends_with("16"))
+      offer(targets, "activation-type=i16", 1 - saturating);
+  }
+  offer(targets, kFloatSetting.trim(), 1);
+}
+
+void Doctor::treatWeights() {
+  const WeightScheme &weights = layer.scheme.weights;
+  diagnosis.cause =
+      layer.hasWeights
+          ? "Most of its error is from rounding its weights to " +
+                layer.describeWeights() + "."
+          : "Most of its error is from its integer arithmetic.";
+  if (layer.hasWeights) {
+    if (weights.granularity == Granularity::Tensor)
+      offer(index, "weight-granularity=channel", 0, /*isFree=*/true);
+    if (layer.hasChannelMeans && !layer.scheme.correctsBias)
+      offer(index, "bias-correction=true", 0, /*isFree=*/true);
+    if (weights.format.bits < 8 || weights.format.isFloat8())
+      offer(index, "weight-type=i8", 0.95);
+  }
+  offer(index, kFloatSetting.trim(), 1);
+}
+
+Diagnosis Doctor::examine() {
+  if (!layer.isQuantized() || layer.effect == 0)
+    return {};
+  const Port &port = layer.getMainPort();
+  const Format &weights = layer.scheme.weights.format;
+  // An input is to blame if it is no finer than the weights.
+  bool isFine = StringRef(port.type).ends_with("16") ||
+                (layer.hasWeights && weights.bits < 8 &&
+                 layer.scheme.activations.bits >= 8);
+  if (port.isOwn && (&port == &layer.output ? layer.blamesOutput() : !isFine))
+    treatActivations(port);
+  else
+    treatWeights();
+  // Where the readers are past help, the layer itself is not.
+  if (diagnosis.remedies.empty())
+    offer(index, kFloatSetting.trim(), 1);
+  Diagnosis sorted{diagnosis.cause, {}};
+  // What a weak remedy leaves may need a second one, so relief counts twice.
+  for (size_t place : orderBy(diagnosis.remedies, [](const Remedy &remedy) {
+         return remedy.cost > 0 ? remedy.cost / std::pow(remedy.relief, 2) : 0;
+       }))
+    sorted.remedies.push_back(diagnosis.remedies[place]);
+  return sorted;
+}
+
+Diagnosis diagnose(const Findings &findings, size_t layer) {
+  return Doctor(findings, layer).examine();
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,42 @@
+// Why a layer loses accuracy, and which settings would win it back.
+
+#ifndef MINMAX_LIB_ANALYSIS_REMEDIES_H
+#define MINMAX_LIB_ANALYSIS_REMEDIES_H
+
+#include "minmax/Analysis/Findings.h"
+
+namespace mlir::minmax {
+
+inline constexpr llvm::StringLiteral kFloatSetting = " float=true";
+
+struct Remedy {
+  /// For these layers. The rounding of an output is up to those that read it.
+  SmallVector<size_t> layers;
+  /// As in a rule.
+  std::string settings;
+  /// The time that it adds, as `estimateTime` gives it; 0 if it is free.
+  double cost = 0;
+  /// The share of the layer's error that it should remove; 0 if only a trial
+  /// can tell.
+  double relief = 0;
+
+  std::vector<Rule> getRules(const Findings &findings) const;
+};
+
+struct Diagnosis {
+  /// A sentence.
+  std::string cause;
+  /// The free ones first, then the cheapest for their relief.
+  std::vector<Remedy> remedies;
+};
+
+/// Empty for a layer that does no harm.
+Diagnosis diagnose(const Findings &findings, size_t layer);
+
+/// The time that `layer` would take under `scheme`, in int8 multiply-adds. It
+/// is a model, so that the machine and its load cannot change a recipe.
+double estimateTime(const LayerFindings &layer, const Scheme &scheme);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_ANALYSIS_REMEDIES_H

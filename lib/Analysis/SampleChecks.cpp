@@ -1,0 +1,67 @@
+#include "SampleChecks.h"
+
+#include "Phrases.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::minmax {
+
+/// With fewer, a new sample passes a given end of a range one time in eight.
+static constexpr int64_t kLeastSamples = 8;
+/// A range that the second half of the samples widened so much is unsettled.
+static constexpr double kMostGrowth = 1.15;
+/// The share of the ranges that may be.
+static constexpr double kMostUnsettled = 0.25;
+static constexpr size_t kMaxNamed = 3;
+
+/// Whether it warned.
+static bool nameOutliers(const Batches &batches, ArrayRef<Location> places,
+                         ArrayRef<SampleRanges> tensors) {
+  // The fewer the samples, the more one of them stands out by chance.
+  double limit = 2 + 32 / static_cast<double>(batches.countSamples());
+  llvm::MapVector<int64_t, SmallVector<size_t>> stretched;
+  for (auto [index, tensor] : llvm::enumerate(tensors))
+    if (auto [sample, without] = tensor.findStretch();
+        without.width() > 0 &&
+        tensor.getRange().width() > limit * without.width())
+      stretched[sample].push_back(index);
+  for (const auto &[sample, indices] :
+       stretched.getArrayRef().take_front(kMaxNamed)) {
+    const SampleRanges &first = tensors[indices.front()];
+    InFlightDiagnostic warning =
+        emitWarning(places[indices.front()])
+        << batches.describeSample(sample) << " alone stretches this range from "
+        << formatRange(first.findStretch().without) << " to "
+        << formatRange(first.getRange());
+    if (indices.size() > 1)
+      warning << ", and " << indices.size() - 1 << " more after it";
+    warning << "; leave it out if it is faulty, or use range-method=percentile";
+  }
+  return !stretched.empty();
+}
+
+void checkSamples(const Batches &batches, Location function,
+                  ArrayRef<Location> places, ArrayRef<SampleRanges> tensors) {
+  int64_t count = batches.countSamples();
+  bool hasOutlier = count > 2 && nameOutliers(batches, places, tensors);
+  double measured = 0, unsettled = 0;
+  for (const SampleRanges &tensor : tensors) {
+    measured += tensor.isEmpty() ? 0 : 1;
+    unsettled += tensor.getGrowth() > kMostGrowth ? 1 : 0;
+  }
+  if (count >= kLeastSamples &&
+      (hasOutlier || unsettled <= measured * kMostUnsettled))
+    return;
+  InFlightDiagnostic warning = emitWarning(function)
+                               << "too few samples (" << count
+                               << ") for the ranges to have settled";
+  if (count >= kLeastSamples)
+    warning << llvm::formatv(": {0:f0} of {1:f0} are over {2:p0} wider than "
+                             "from half of the samples",
+                             unsettled, measured, kMostGrowth - 1)
+                   .str();
+  warning << "; new inputs may saturate, so calibrate on more";
+}
+
+} // namespace mlir::minmax

@@ -1,0 +1,18 @@
+// Warns of calibration samples that give poor ranges.
+
+#ifndef MINMAX_LIB_ANALYSIS_SAMPLECHECKS_H
+#define MINMAX_LIB_ANALYSIS_SAMPLECHECKS_H
+
+#include "Batches.h"
+
+#include "minmax/Numerics/SampleRanges.h"
+
+namespace mlir::minmax {
+
+/// `places` and `tensors` are parallel, and in program order.
+void checkSamples(const Batches &batches, Location function,
+                  ArrayRef<Location> places, ArrayRef<SampleRanges> tensors);
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_ANALYSIS_SAMPLECHECKS_H

@@ -1,0 +1,307 @@
+// Per batch, the float model runs and its layers' outputs are kept. The
+// quantized one runs, compares, and leaves each layer's own error in their
+// place. For a few batches, the float model then runs once more per layer, with
+// that error added, to find what it does to the results.
+
+#include "Trace.h"
+
+#include "Judge.h"
+#include "Probes.h"
+#include "Twins.h"
+
+#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Rewriting.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include <mutex>
+
+namespace mlir::minmax {
+
+static constexpr llvm::StringLiteral kWatchName = "minmax_watch",
+                                     kPassName = "minmax_pass",
+                                     kCompareName = "minmax_compare";
+/// Effects are measured on as many batches as this many multiply-adds allow,
+/// some seconds' worth. An element costs as much time as several.
+static constexpr double kEffectWork = 2e12, kWorkPerElement = 100;
+static constexpr double kLeastEffectBatches = 2, kMostEffectBatches = 32;
+
+//===----------------------------------------------------------------------===//
+// What the models call
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// What all threads add to, under a lock per entry.
+struct Tally {
+  explicit Tally(Pairing &pairing)
+      : pairing(pairing), watchLocks(pairing.watches.size()),
+        layerLocks(pairing.layers.size()), effects(pairing.layers.size()) {}
+
+  Pairing &pairing;
+  std::vector<std::mutex> watchLocks, layerLocks;
+  std::vector<Score> effects;
+};
+
+/// The values of one layer's output, from all the times that it ran in a call.
+struct Tape {
+  std::vector<float> values;
+  size_t position = 0;
+
+  /// Empty if the models have taken different paths.
+  MutableArrayRef<float> takeNext(size_t count) {
+    if (position + count > values.size())
+      return {};
+    position += count;
+    return MutableArrayRef(values).slice(position - count, count);
+  }
+};
+
+struct Tracer {
+  Tracer(Tally &tally, const Model &floatModel, const Model &quantizedModel)
+      : tally(tally), tapes(tally.effects.size()), inFloat(floatModel),
+        quantized(quantizedModel) {}
+
+  FailureOr<Results> runBoth(const Batch &batch, bool adds);
+  LogicalResult measureEffects(const Batch &batch);
+
+  Tally &tally;
+  std::vector<Tape> tapes;
+  Runner inFloat, quantized;
+  bool isTallying = false;
+  /// The layer whose error the float model takes on. If none, it fills tapes.
+  std::optional<size_t> disturbed;
+};
+} // namespace
+
+static thread_local Tracer *current = nullptr;
+
+static void watch(int64_t index, int64_t rank, void *descriptor) {
+  if (!current->isTallying)
+    return;
+  Probed tensor(rank, descriptor);
+  Tally &tally = current->tally;
+  std::scoped_lock lock(tally.watchLocks[index]);
+  Pairing::Watch &watched = tally.pairing.watches.begin()[index].second;
+  watched.values->observe(tensor);
+  for (auto &[key, rounding] : watched.roundings)
+    rounding->observe(tensor);
+}
+
+static void pass(int64_t layer, int64_t depth, int64_t rank, void *from,
+                 int64_t, void *to) {
+  Probed output(rank, from), passed(rank, to);
+  llvm::copy(output, passed.begin());
+  Tape &tape = current->tapes[layer];
+  if (!current->disturbed)
+    llvm::append_range(tape.values, output);
+  else if (*current->disturbed == static_cast<size_t>(layer))
+    for (auto [value, error] : llvm::zip(passed, tape.takeNext(passed.size())))
+      value += error;
+  if (!current->isTallying)
+    return;
+  std::scoped_lock lock(current->tally.layerLocks[layer]);
+  LayerFindings &found = current->tally.pairing.layers[layer];
+  found.elements += static_cast<double>(output.size());
+  found.multiplyAdds += static_cast<double>(output.size() * depth);
+}
+
+static void compare(int64_t layer, int64_t rank, void *first, int64_t,
+                    void *second) {
+  Probed actual(rank, first), ideal(rank, second);
+  MutableArrayRef<float> kept = current->tapes[layer].takeNext(actual.size());
+  if (current->isTallying && !kept.empty()) {
+    std::scoped_lock lock(current->tally.layerLocks[layer]);
+    LayerFindings &found = current->tally.pairing.layers[layer];
+    found.own.observe(ideal, actual);
+    found.inherited.observe(kept, ideal);
+    found.total.observe(kept, actual);
+  }
+  for (size_t i = 0; i < kept.size(); ++i) {
+    float error = actual[i] - ideal[i];
+    kept[i] = std::abs(error) < HUGE_VALF ? error : 0;
+  }
+}
+
+FailureOr<Results> Tracer::runBoth(const Batch &batch, bool adds) {
+  current = this;
+  isTallying = adds;
+  disturbed.reset();
+  for (Tape &tape : tapes)
+    tape.values.clear();
+  FailureOr<Results> expected = runBatch(inFloat, batch);
+  for (Tape &tape : tapes)
+    tape.position = 0;
+  if (failed(expected) || failed(quantized.call(batch.arguments)))
+    return failure();
+  for (Tape &tape : tapes)
+    tape.values.resize(std::exchange(tape.position, 0));
+  return expected;
+}
+
+LogicalResult Tracer::measureEffects(const Batch &batch) {
+  FailureOr<Results> expected = runBoth(batch, /*adds=*/false);
+  if (failed(expected))
+    return failure();
+  Score unchanged = compareResults(*expected, *expected);
+  for (auto [layer, tape] : llvm::enumerate(tapes)) {
+    Score score = unchanged;
+    if (llvm::any_of(tape.values, [](float error) { return error != 0; })) {
+      disturbed = layer;
+      FailureOr<Results> actual = runBatch(inFloat, batch);
+      if (failed(actual))
+        return failure();
+      score = compareResults(*expected, *actual);
+    }
+    std::scoped_lock lock(tally.layerLocks[layer]);
+    tally.effects[layer].merge(score);
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Placing the calls
+//===----------------------------------------------------------------------===//
+
+/// How many products each element of the result of `op` sums.
+static Value createDepth(ImplicitLocOpBuilder &b, Operation *op) {
+  if (isa<MatmulOp>(op)) {
+    Value lhs = op->getOperand(0);
+    return arith::IndexCastOp::create(
+        b, b.getI64Type(),
+        tensor::DimOp::create(b, lhs, typeOf(lhs).getRank() - 1));
+  }
+  Shape sizes{0};
+  if (isa<ConvOp, LinearOp>(op)) {
+    sizes = Shape(shapeOf(op->getOperand(1)).drop_front());
+  } else if (auto loops = dyn_cast<linalg::LinalgOp>(op);
+             loops && sumsFloatProducts(loops)) {
+    SmallVector<unsigned> summed;
+    loops.getReductionDims(summed);
+    sizes = llvm::map_to_vector(
+        summed, [&](unsigned axis) { return loops.getStaticLoopRanges()[axis]; });
+  }
+  return arith::ConstantIntOp::create(
+      b, std::max<int64_t>(multiplySizes(sizes), 0), 64);
+}
+
+static void probeFloat(const Pairing &pairing) {
+  ModuleOp module = *pairing.inFloat;
+  func::FuncOp onWatch = declareProbe(module, kWatchName, 1, 1),
+               onPass = declareProbe(module, kPassName, 2, 2);
+  ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
+  for (auto [index, entry] : llvm::enumerate(pairing.watches)) {
+    b.setInsertionPointAfterValue(entry.first);
+    callProbe(b, onWatch, index, entry.first);
+  }
+  for (auto [index, span] : llvm::enumerate(pairing.spans)) {
+    Value output = span.last->getResult(0);
+    SmallVector<OpOperand *> uses(llvm::make_pointer_range(output.getUses()));
+    b.setInsertionPointAfter(span.last);
+    Value buffer = memref::AllocOp::create(
+        b, tensor::getMixedSizes(b, b.getLoc(), output), b.getF32Type());
+    callProbe(b, onPass, index, {createDepth(b, span.op), output, buffer});
+    Value passed = bufferization::ToTensorOp::create(
+        b, output.getType(), buffer, /*restrict=*/true, /*writable=*/true);
+    for (OpOperand *use : uses)
+      use->set(passed);
+  }
+}
+
+static void probeQuantized(const Pairing &pairing) {
+  ModuleOp module = *pairing.quantized;
+  func::FuncOp onCompare = declareProbe(module, kCompareName, 1, 2);
+  ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
+  for (auto [index, twins] : llvm::enumerate(addTwins(pairing))) {
+    b.setInsertionPointAfterValue(twins.ideal);
+    callProbe(b, onCompare, index, {twins.actual, twins.ideal});
+  }
+  eraseDeadOps(module);
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+static Batches chooseForEffects(const Batches &batches,
+                                ArrayRef<LayerFindings> layers) {
+  double work = 0, runs = 0;
+  for (const LayerFindings &layer : layers) {
+    work += layer.multiplyAdds + layer.elements * kWorkPerElement;
+    runs += layer.isQuantized() ? 1 : 0;
+  }
+  double count = kEffectWork * static_cast<double>(batches.size()) /
+                 std::max(work * runs, 1.0);
+  // An even number keeps two threads busy.
+  return batches.takeSpread(
+      static_cast<size_t>(
+          std::clamp(count, kLeastEffectBatches, kMostEffectBatches)) &
+      ~size_t{1});
+}
+
+FailureOr<Findings> trace(const Workbench &bench, ArrayRef<Rule> added,
+                          const Batches &batches, bool showsProgress) {
+  Scratch scratch(bench.getStudy().entry.loc.getContext());
+  FailureOr<Pairing> pairing = Pairing::create(bench, added);
+  if (failed(pairing))
+    return failure();
+  probeQuantized(*pairing);
+  probeFloat(*pairing);
+  Instrumentation callbacks{{{kWatchName, reinterpret_cast<void *>(watch)},
+                             {kPassName, reinterpret_cast<void *>(pass)},
+                             {kCompareName, reinterpret_cast<void *>(compare)}},
+                            {}};
+  auto compile = [&](ModuleOp module) {
+    Scratch packedWeights(module.getContext());
+    return bench.compile(module, callbacks);
+  };
+  FailureOr<Model> inFloat = compile(*pairing->inFloat);
+  if (failed(inFloat))
+    return failure();
+  FailureOr<Model> quantized = compile(*pairing->quantized);
+  if (failed(quantized))
+    return failure();
+
+  Tally tally(*pairing);
+  std::deque<Tracer> tracers;
+  while (tracers.size() < batches.countWorkers())
+    tracers.emplace_back(tally, *inFloat, *quantized);
+  if (failed(batches.forEach(
+          showsProgress ? "comparing layers" : "",
+          [&](size_t worker, int64_t, const Batch &batch) -> LogicalResult {
+            return tracers[worker].runBoth(batch, /*adds=*/true);
+          })))
+    return failure();
+  Batches few = chooseForEffects(batches, pairing->layers);
+  if (failed(few.forEach(showsProgress ? "ranking layers" : "",
+                         [&](size_t worker, int64_t, const Batch &batch) {
+                           return tracers[worker].measureEffects(batch);
+                         })))
+    return failure();
+
+  Findings findings{{}, few.countSamples()};
+  auto samples = static_cast<double>(batches.countSamples());
+  DenseMap<size_t, size_t> kept;
+  for (auto [index, layer] : llvm::enumerate(pairing->layers)) {
+    if (layer.elements == 0)
+      continue;
+    layer.effect = tally.effects[index].getWorst().getNoiseShare();
+    layer.elements /= samples;
+    layer.multiplyAdds /= samples;
+    kept[index] = findings.layers.size();
+    findings.layers.push_back(std::move(layer));
+  }
+  auto renumber = [&](Port &port) {
+    llvm::erase_if(port.readers, [&](size_t i) { return !kept.contains(i); });
+    for (size_t &reader : port.readers)
+      reader = kept.at(reader);
+  };
+  for (LayerFindings &layer : findings.layers) {
+    llvm::for_each(layer.inputs, renumber);
+    renumber(layer.output);
+  }
+  return findings;
+}
+
+} // namespace mlir::minmax

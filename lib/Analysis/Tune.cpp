@@ -1,0 +1,392 @@
+// Half of the samples steer the search: free settings for the whole model
+// first, then rounds of remedies for the layers that do most harm for their
+// cost, then the removal of what proved needless. The other half only ever says
+// whether the goal is met.
+
+#include "minmax/Analysis/Tune.h"
+
+#include "Judge.h"
+#include "Order.h"
+#include "Phrases.h"
+#include "Plan.h"
+#include "Remedies.h"
+#include "Trace.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <chrono>
+#include <set>
+
+namespace mlir::minmax {
+
+using Clock = std::chrono::steady_clock;
+
+static constexpr size_t kResultMemory = size_t{1} << 30;
+/// Enough to tell the SQNR of two plans apart, and to diagnose a layer.
+static constexpr size_t kTrialBatches = 128, kTraceBatches = 32;
+/// In dB. A smaller gain may be chance.
+static constexpr double kLeastGain = 0.25;
+/// A layer with this share of the error is worth a trial of each free remedy.
+static constexpr double kDominant = 0.2;
+/// The share of the error that one round goes after. More would rest on effects
+/// that greater ones have blurred; less takes too many rounds.
+static constexpr double kMostPerRound = 0.9, kLeastPerRound = 0.3;
+static constexpr int kMostFailedRemovals = 3;
+
+namespace {
+struct Trial {
+  Plan plan;
+  Model model;
+  /// On `Search::few`.
+  double sqnr;
+  /// Each is measured only if the figure before it gives hope.
+  std::optional<Score> chosen, heldOut;
+};
+
+class Search {
+public:
+  Search(const Workbench &bench, Judge &judge, const Batches &all,
+         const Goal &goal, raw_ostream &log, Clock::time_point started)
+      : bench(bench), judge(judge), goal(goal), log(log), started(started),
+        choosing(all.takeEvery(2)),
+        judging(all.size() > 1 ? all.takeEvery(2, 1) : all),
+        few(choosing.takeSpread(kTrialBatches)) {}
+
+  FailureOr<std::vector<Rule>> run();
+
+private:
+  double getSeconds() const {
+    return std::chrono::duration<double>(Clock::now() - started).count();
+  }
+  bool hasTime() const { return getSeconds() < goal.timeBudget; }
+  bool meets(const std::optional<Score> &score) const;
+  bool isDone() const { return meets(best->chosen) && meets(best->heldOut); }
+  std::string describe(const Score &score) const;
+  Rule makeRule(StringRef settings) const {
+    return {bench.getStudy().entry.loc, "", "", settings.str()};
+  }
+
+  FailureOr<Trial> attempt(Plan plan);
+  LogicalResult assess(Trial &trial, const Batches &batches, std::optional<Score> &score);
+  LogicalResult adopt(Trial trial, const Twine &what);
+  void note(const Twine &what, const Trial &trial, StringRef verdict);
+  /// Whether `step` was adopted.
+  FailureOr<bool> tryFree(const Step &step, double leastGain);
+
+  LogicalResult tryFreeSettings();
+  FailureOr<bool> tryFreeRemedies(const Findings &findings);
+  double estimateExcess() const;
+  FailureOr<bool> payForRemedies(const Findings &findings);
+  LogicalResult prune();
+  LogicalResult giveUp(const Twine &reason);
+
+  const Workbench &bench;
+  Judge &judge;
+  const Goal &goal;
+  raw_ostream &log;
+  Clock::time_point started;
+  Batches choosing, judging, few;
+  std::optional<Trial> best;
+  std::set<std::string> tried;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Trials
+//===----------------------------------------------------------------------===//
+
+bool Search::meets(const std::optional<Score> &score) const {
+  return score && score->getSqnr() >= goal.minSqnr.value_or(-HUGE_VAL) &&
+         (!goal.maxDrop || score->getDrop() <= *goal.maxDrop);
+}
+
+std::string Search::describe(const Score &score) const {
+  std::string text = formatDecibels(score.getSqnr());
+  if (score.labelled > 0)
+    text += llvm::formatv(", a drop of {0:f2} points", score.getDrop());
+  return text;
+}
+
+void Search::note(const Twine &what, const Trial &trial, StringRef verdict) {
+  log << llvm::formatv("[{0,5:f1} s] {1}: {2}", getSeconds(), what.str(),
+                       trial.chosen ? describe(*trial.chosen)
+                                    : formatDecibels(trial.sqnr));
+  if (trial.heldOut)
+    log << "; held out " << describe(*trial.heldOut);
+  log << verdict << "\n";
+  log.flush();
+}
+
+FailureOr<Trial> Search::attempt(Plan plan) {
+  FailureOr<Workbench::Built> built = bench.buildQuantized(listRules(plan));
+  if (failed(built))
+    return failure();
+  FailureOr<Score> score = judge.score(built->model, few);
+  if (failed(score))
+    return failure();
+  Trial trial{std::move(plan), std::move(built->model), score->getSqnr(), {}, {}};
+  if (few.size() == choosing.size())
+    trial.chosen = *score;
+  return trial;
+}
+
+LogicalResult Search::assess(Trial &trial, const Batches &batches,
+                             std::optional<Score> &score) {
+  if (!score)
+    score = std::optional<Score>(judge.score(trial.model, batches, "judging"));
+  return success(score.has_value());
+}
+
+LogicalResult Search::adopt(Trial trial, const Twine &what) {
+  if (failed(assess(trial, choosing, trial.chosen)) ||
+      (meets(trial.chosen) && failed(assess(trial, judging, trial.heldOut))))
+    return failure();
+  note(what, trial, "");
+  best = std::move(trial);
+  return success();
+}
+
+static std::string describeStep(const Step &step) {
+  const Rule &rule = step.rules.front();
+  std::string text = StringRef(rule.settings).trim().str();
+  if (!rule.name.empty())
+    text += " for " + formatName(rule.name);
+  if (step.rules.size() > 1)
+    text += llvm::formatv(" and {0} more", step.rules.size() - 1);
+  return text;
+}
+
+FailureOr<bool> Search::tryFree(const Step &step, double leastGain) {
+  if (isDone() || !hasTime() || !tried.insert(describeStep(step)).second)
+    return false;
+  Plan plan = best->plan;
+  plan.push_back(step);
+  FailureOr<Trial> trial = attempt(std::move(plan));
+  if (failed(trial))
+    return failure();
+  if (trial->sqnr < best->sqnr + leastGain) {
+    note(describeStep(step), *trial, "; left out");
+    return false;
+  }
+  if (failed(adopt(std::move(*trial), describeStep(step))))
+    return failure();
+  return true;
+}
+
+//===----------------------------------------------------------------------===//
+// The stages
+//===----------------------------------------------------------------------===//
+
+LogicalResult Search::tryFreeSettings() {
+  bool lacksStats = false;
+  for (StringRef settings :
+       {" range-method=mse", " smooth-alpha=0.5", " bias-correction=true",
+        " equalize=true", " range-method=percentile"}) {
+    if (isDone())
+      return success();
+    if (!bench.allows(makeRule(settings)))
+      lacksStats |= settings.contains("bias");
+    else if (failed(tryFree({{makeRule(settings)}}, kLeastGain)))
+      return failure();
+  }
+  if (lacksStats)
+    log << "note: range methods and bias correction cost no time, but need "
+           "`minmax calibrate --distributions`\n";
+  return success();
+}
+
+FailureOr<bool> Search::tryFreeRemedies(const Findings &findings) {
+  bool hasChanged = false;
+  for (size_t index : findings.rank()) {
+    if (findings.layers[index].effect <= kDominant * findings.sumEffects())
+      break;
+    for (const Remedy &remedy : diagnose(findings, index).remedies) {
+      if (remedy.cost > 0)
+        break;
+      FailureOr<bool> isKept = tryFree({remedy.getRules(findings)}, kLeastGain);
+      if (failed(isKept))
+        return failure();
+      if (*isKept) {
+        hasChanged = true;
+        break;
+      }
+    }
+  }
+  return hasChanged;
+}
+
+/// The share of the noise that must still go.
+double Search::estimateExcess() const {
+  const Score &score = best->heldOut ? *best->heldOut : *best->chosen;
+  double kept = 1;
+  if (goal.minSqnr)
+    kept = std::pow(10, (score.getSqnr() - *goal.minSqnr) / 10);
+  // Small drops grow about as the noise does.
+  if (goal.maxDrop && score.getDrop() > *goal.maxDrop)
+    kept = std::min(kept, *goal.maxDrop / score.getDrop());
+  return std::clamp(1 - kept, kLeastPerRound, kMostPerRound);
+}
+
+static double getPrice(const Step &step) {
+  return step.cost > 0 ? step.cost / step.gain : 0;
+}
+
+FailureOr<bool> Search::payForRemedies(const Findings &findings) {
+  Plan steps;
+  std::vector<Remedy> remedies;
+  double most = 0;
+  DenseSet<size_t> quantized;
+  for (auto [index, layer] : llvm::enumerate(findings.layers)) {
+    if (layer.isQuantized() && layer.isHeavy)
+      quantized.insert(index);
+    for (const Remedy &remedy : diagnose(findings, index).remedies) {
+      Step step{remedy.getRules(findings), remedy.cost,
+                remedy.relief * layer.effect};
+      if (remedy.cost > 0 && !tried.count(describeStep(step))) {
+        most = std::max(most, step.gain);
+        steps.push_back(std::move(step));
+        remedies.push_back(remedy);
+        break;
+      }
+    }
+  }
+  double wanted = estimateExcess() * findings.sumEffects();
+  Plan plan = best->plan;
+  for (size_t index : orderBy(steps, getPrice)) {
+    // Cheap steps of no weight would only lengthen the recipe.
+    if (wanted <= 0 || steps[index].gain < most / 50)
+      continue;
+    if (remedies[index].settings == kFloatSetting) {
+      DenseSet<size_t> left = quantized;
+      for (size_t layer : remedies[index].layers)
+        left.erase(layer);
+      // A float model meets any goal, but it is not what was asked for.
+      if (left.empty())
+        continue;
+      quantized = std::move(left);
+    }
+    wanted -= steps[index].gain;
+    tried.insert(describeStep(steps[index]));
+    plan.push_back(steps[index]);
+  }
+  size_t added = plan.size() - best->plan.size();
+  if (added == 0)
+    return false;
+  std::string what = describeStep(plan[best->plan.size()]);
+  if (added > 1)
+    what += llvm::formatv(", and {0} more remedies", added - 1);
+  FailureOr<Trial> trial = attempt(std::move(plan));
+  if (failed(trial) || failed(adopt(std::move(*trial), what)))
+    return failure();
+  return true;
+}
+
+LogicalResult Search::prune() {
+  // What the held-out samples showed, the chosen ones must make up for.
+  double floor = best->sqnr - kLeastGain;
+  if (!goal.maxDrop)
+    floor = best->sqnr + *goal.minSqnr -
+            std::min(best->chosen->getSqnr(), best->heldOut->getSqnr());
+  std::vector<size_t> order = orderBy(best->plan, getPrice);
+  std::optional<Trial> leaner;
+  auto toNoise = [](double sqnr) { return std::pow(10, -sqnr / 10); };
+  int failures = 0;
+  for (size_t index : llvm::reverse(order)) {
+    const Trial &now = leaner ? *leaner : *best;
+    // The gains are estimates, so a step gets the benefit of the doubt.
+    if (now.plan[index].cost == 0 || toNoise(now.sqnr) + now.plan[index].gain / 4 > toNoise(floor))
+      continue;
+    if (!hasTime() || failures == kMostFailedRemovals)
+      break;
+    Plan plan = now.plan;
+    std::string what = "without " + describeStep(std::exchange(plan[index], {}));
+    FailureOr<Trial> trial = attempt(std::move(plan));
+    if (failed(trial))
+      return failure();
+    bool holds = trial->sqnr >= floor;
+    note(what, *trial, holds ? "" : "; put back");
+    if (holds)
+      leaner = std::move(*trial);
+    else
+      ++failures;
+  }
+  if (!leaner)
+    return success();
+  Trial reached = std::move(*best);
+  if (failed(adopt(std::move(*leaner), "the leaner recipe")))
+    return failure();
+  if (!isDone())
+    best = std::move(reached);
+  return success();
+}
+
+LogicalResult Search::giveUp(const Twine &reason) {
+  if (failed(assess(*best, judging, best->heldOut)))
+    return failure();
+  InFlightDiagnostic error = emitError(UnknownLoc::get(
+      bench.getStudy().entry.loc.getContext()));
+  error << "cannot reach the goal " << reason << "; the best that was found has "
+        << describe(*best->heldOut) << " on the held-out samples, and "
+        << describe(*best->chosen) << " on the others";
+  return error;
+}
+
+FailureOr<std::vector<Rule>> Search::run() {
+  FailureOr<Trial> start = attempt({});
+  if (failed(start) || failed(adopt(std::move(*start), "as given")))
+    return failure();
+  Silence repeated(bench.getStudy().entry.loc.getContext());
+  if (failed(tryFreeSettings()))
+    return failure();
+  while (!isDone()) {
+    if (!hasTime())
+      return giveUp("within the time budget of " +
+                    formatNumber(goal.timeBudget) + " s");
+    FailureOr<Findings> findings =
+        trace(bench, listRules(best->plan), choosing.takeSpread(kTraceBatches),
+              /*showsProgress=*/true);
+    if (failed(findings))
+      return failure();
+    FailureOr<bool> hasChanged = tryFreeRemedies(*findings);
+    if (succeeded(hasChanged) && !*hasChanged)
+      hasChanged = payForRemedies(*findings);
+    if (failed(hasChanged))
+      return failure();
+    if (!*hasChanged)
+      return giveUp("with any layer quantized");
+  }
+  if (failed(prune()))
+    return failure();
+
+  std::vector<Rule> rules;
+  if (std::string given = listSettings(bench.getStudy().options); !given.empty())
+    rules.push_back(makeRule(given));
+  llvm::append_range(rules, bench.getGivenRules());
+  llvm::append_range(rules, listRules(best->plan));
+  log << "reached the goal with " << rules.size()
+      << (rules.size() == 1 ? " rule: " : " rules: ") << describe(*best->heldOut)
+      << " on " << best->heldOut->samples << " held-out samples\n";
+  return rules;
+}
+
+FailureOr<std::vector<Rule>> tune(const Study &study, const Goal &goal,
+                                  raw_ostream &log) {
+  Clock::time_point started = Clock::now();
+  FailureOr<Workbench> bench = Workbench::open(study);
+  if (failed(bench))
+    return failure();
+  FailureOr<Workbench::Built> inFloat = bench->buildFloat();
+  if (failed(inFloat))
+    return failure();
+  Batches all(study.samples, study.threads, study.entry.loc.getContext());
+  if (all.size() == 1)
+    emitWarning(study.entry.loc)
+        << "the samples fill only one batch, so none can be held out";
+  FailureOr<Judge> judge =
+      Judge::create(study, inFloat->model, all, kResultMemory);
+  if (failed(judge))
+    return failure();
+  return Search(*bench, *judge, all, goal, log, started).run();
+}
+
+} // namespace mlir::minmax

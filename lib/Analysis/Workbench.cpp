@@ -1,0 +1,137 @@
+#include "Workbench.h"
+
+#include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Queries.h"
+#include "minmax/Import/ChooseSchemes.h"
+#include "minmax/Passes.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+namespace mlir::minmax {
+
+static DialectResourceBlobManager &getBlobs(MLIRContext *context) {
+  return DenseResourceElementsHandle::getManagerInterface(context)
+      .getBlobManager();
+}
+
+static llvm::StringSet<> listBlobs(MLIRContext *context) {
+  llvm::StringSet<> names;
+  getBlobs(context).getBlobMap([&](const auto &blobs) {
+    for (const auto &[name, entry] : blobs)
+      names.insert(name);
+  });
+  return names;
+}
+
+Scratch::Scratch(MLIRContext *context)
+    : context(context), earlier(listBlobs(context)) {}
+
+Scratch::~Scratch() {
+  llvm::StringSet<> all = listBlobs(context);
+  for (StringRef name : all.keys())
+    if (!earlier.contains(name))
+      getBlobs(context).update(name, AsmResourceBlob());
+}
+
+static LogicalResult runPasses(ModuleOp module,
+                               function_ref<void(PassManager &)> add) {
+  PassManager pm(module.getContext());
+  add(pm);
+  return pm.run(module);
+}
+
+FailureOr<Workbench> Workbench::open(const Study &study) {
+  const QuantizeOptions &options = study.options;
+  if (containsOp(study.module, hasQuantizedType) ||
+      !isa<func::FuncOp>(ModuleOp(study.module).lookupSymbol(study.entry.name)))
+    return emitError(study.entry.loc)
+           << "expected the float model, as `minmax calibrate` writes it, but "
+              "this one is quantized or lowered";
+  if (llvm::none_of(study.entry.type.getResults(), [](Type result) {
+        return isa<FloatType>(getElementTypeOrSelf(result));
+      }))
+    return emitError(study.entry.loc)
+           << "expected a float result to compare, but the function's type is "
+           << study.entry.type;
+  Workbench bench(study);
+  if (!options.recipe.empty()) {
+    auto rules = readRecipe(options.recipe, study.entry.loc.getContext());
+    if (failed(rules))
+      return failure();
+    bench.given = std::move(*rules);
+  }
+  if (failed(runPasses(study.module,
+                       [&](PassManager &pm) { buildImportStage(pm, options); })))
+    return failure();
+  return bench;
+}
+
+LogicalResult Workbench::applyRules(ModuleOp copy, ArrayRef<Rule> added) const {
+  std::vector<Rule> rules = given;
+  llvm::append_range(rules, added);
+  return chooseSchemes(copy, listSettings(study.options), rules);
+}
+
+bool Workbench::allows(const Rule &rule) const {
+  Silence refusals(rule.loc.getContext(), /*dropsErrors=*/true);
+  return succeeded(applyRules(*copyFloat(), rule));
+}
+
+LogicalResult Workbench::prepare(ModuleOp copy, ArrayRef<Rule> added) const {
+  if (failed(applyRules(copy, added)))
+    return failure();
+  return runPasses(
+      copy, [&](PassManager &pm) { buildRangeStage(pm, study.options); });
+}
+
+LogicalResult Workbench::assignTypes(ModuleOp copy, bool explains) const {
+  return runPasses(copy, [&](PassManager &pm) {
+    buildTypeStage(pm, study.options, explains);
+  });
+}
+
+FailureOr<Model> Workbench::compile(ModuleOp copy,
+                                    const Instrumentation &probes) const {
+  return Model::compile(copy, study.entry, study.cpu, probes);
+}
+
+static int64_t countConstantBytes(ModuleOp module) {
+  DenseSet<std::pair<const char *, size_t>> constants;
+  module.walk([&](arith::ConstantOp constant) {
+    if (std::optional<ArrayRef<char>> bytes = getConstantBytes(constant))
+      constants.insert({bytes->data(), bytes->size()});
+  });
+  int64_t sum = 0;
+  for (auto [data, size] : constants)
+    sum += static_cast<int64_t>(size);
+  return sum;
+}
+
+FailureOr<Workbench::Built> Workbench::build(ModuleOp copy) const {
+  if (failed(runPasses(copy, [](PassManager &pm) {
+        pm.addPass(createFoldConstantsPass());
+        pm.addPass(createMakeIntegerPass());
+      })))
+    return failure();
+  int64_t bytes = countConstantBytes(copy);
+  FailureOr<Model> model = compile(copy);
+  if (failed(model))
+    return failure();
+  return Built{std::move(*model), bytes};
+}
+
+FailureOr<Workbench::Built> Workbench::buildFloat() const {
+  Scratch scratch(study.entry.loc.getContext());
+  return build(*copyFloat());
+}
+
+FailureOr<Workbench::Built>
+Workbench::buildQuantized(ArrayRef<Rule> added) const {
+  Scratch scratch(study.entry.loc.getContext());
+  OwningOpRef<ModuleOp> copy = copyFloat();
+  if (failed(prepare(*copy, added)) || failed(assignTypes(*copy, false)))
+    return failure();
+  return build(*copy);
+}
+
+} // namespace mlir::minmax

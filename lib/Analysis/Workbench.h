@@ -1,0 +1,75 @@
+// Quantizes one model again and again, under different rules.
+
+#ifndef MINMAX_LIB_ANALYSIS_WORKBENCH_H
+#define MINMAX_LIB_ANALYSIS_WORKBENCH_H
+
+#include "minmax/Analysis/Study.h"
+#include "minmax/Execution/Model.h"
+#include "minmax/Import/Recipe.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::minmax {
+
+/// Frees the weights that are made in its lifetime. A context would keep them.
+class Scratch {
+public:
+  explicit Scratch(MLIRContext *context);
+  Scratch(const Scratch &) = delete;
+  Scratch &operator=(const Scratch &) = delete;
+  ~Scratch();
+
+private:
+  MLIRContext *context;
+  llvm::StringSet<> earlier;
+};
+
+class Workbench {
+public:
+  static FailureOr<Workbench> open(const Study &study);
+
+  const Study &getStudy() const { return study; }
+  /// Those of the options' recipe.
+  ArrayRef<Rule> getGivenRules() const { return given; }
+  OwningOpRef<ModuleOp> copyFloat() const { return ModuleOp(study.module).clone(); }
+
+  /// Whether `rule` makes sense after those, and its stats are there.
+  bool allows(const Rule &rule) const;
+
+  /// The two halves of quantizing a copy. The first leaves a float model that
+  /// computes the same. `added` come after the given rules.
+  LogicalResult prepare(ModuleOp copy, ArrayRef<Rule> added) const;
+  LogicalResult assignTypes(ModuleOp copy, bool explains) const;
+
+  FailureOr<Model> compile(ModuleOp copy,
+                           const Instrumentation &probes = {}) const;
+
+  struct Built {
+    Model model;
+    /// Of its constants, before a back end packs them.
+    int64_t bytes;
+  };
+  FailureOr<Built> buildFloat() const;
+  FailureOr<Built> buildQuantized(ArrayRef<Rule> added = {}) const;
+
+private:
+  explicit Workbench(const Study &study) : study(study) {}
+  LogicalResult applyRules(ModuleOp copy, ArrayRef<Rule> added) const;
+  FailureOr<Built> build(ModuleOp copy) const;
+
+  const Study &study;
+  std::vector<Rule> given;
+};
+
+/// Drops warnings and remarks, or all diagnostics, while it lives.
+struct Silence : ScopedDiagnosticHandler {
+  explicit Silence(MLIRContext *context, bool dropsErrors = false)
+      : ScopedDiagnosticHandler(context, [=](Diagnostic &diagnostic) {
+          return success(dropsErrors ||
+                         diagnostic.getSeverity() != DiagnosticSeverity::Error);
+        }) {}
+};
+
+} // namespace mlir::minmax
+
+#endif // MINMAX_LIB_ANALYSIS_WORKBENCH_H

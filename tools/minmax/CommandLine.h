@@ -1,0 +1,141 @@
+// The subcommands of `minmax`, and their options.
+
+#ifndef MINMAX_TOOLS_MINMAX_COMMANDLINE_H
+#define MINMAX_TOOLS_MINMAX_COMMANDLINE_H
+
+#include "minmax/Conversion/InstructionSets.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace mlir::minmax::flags {
+namespace cl = llvm::cl;
+
+inline cl::OptionCategory category("minmax options");
+inline cl::SubCommand calibrateCommand(
+    "calibrate", "Run a float model on samples and write it back with stats");
+inline cl::SubCommand runCommand("run",
+                          "Compile a float or quantized model and run it");
+inline cl::SubCommand compileCommand(
+    "compile",
+    "Compile a model to a shared library or object, with a C header");
+inline cl::SubCommand compareCommand(
+    "compare", "Show where a quantized model differs from its float one");
+inline cl::SubCommand tuneCommand(
+    "tune", "Find the cheapest recipe that is accurate enough");
+inline cl::SubCommand mergeCommand("merge", "Join the stats files of several shards");
+
+inline cl::SubCommandGroup
+    modelCommands{&calibrateCommand, &runCommand, &compileCommand,
+                  &compareCommand, &tuneCommand},
+    sampleCommands{&calibrateCommand, &runCommand, &compareCommand,
+                   &tuneCommand},
+    kernelCommands{&runCommand, &compileCommand},
+    batchCommands{&calibrateCommand, &compareCommand, &tuneCommand},
+    labelCommands{&runCommand, &compareCommand, &tuneCommand},
+    studyCommands{&compareCommand, &tuneCommand};
+inline const cl::sub withModel(modelCommands), withSamples(sampleCommands),
+    withKernels(kernelCommands), withBatches(batchCommands),
+    withLabels(labelCommands), inStudy(studyCommands),
+    inCompile(compileCommand), inCalibrate(calibrateCommand), inRun(runCommand),
+    inCompare(compareCommand), inTune(tuneCommand), inMerge(mergeCommand);
+inline const cl::cat listed(category);
+
+inline cl::opt<std::string> modelPath(withModel, listed, cl::Positional, cl::Required,
+                               cl::desc("<model>"));
+inline cl::list<std::string>
+    inputPaths(withSamples, listed, "input", cl::value_desc("path"),
+               cl::desc("A .npy file, or a folder of them; once per argument"));
+inline cl::opt<std::string>
+    functionName(withModel, listed, "function", cl::value_desc("name"),
+                 cl::desc("The entry, if there are several public functions"));
+inline cl::opt<unsigned> threads(withKernels, listed, "threads", cl::init(1),
+                          cl::desc("Threads per kernel (default 1)"));
+inline cl::opt<std::string> instructionSet(withModel, listed, "isa", cl::init("host"),
+                                    cl::value_desc("name"),
+                                    cl::desc(getInstructionSetHelp()));
+inline cl::opt<bool>
+    allowUnregistered(withModel, listed, "allow-unregistered-dialect",
+                      cl::desc("Accept ops of unknown dialects in the model"));
+
+inline cl::opt<std::string> calibratedPath(
+    inCalibrate, listed, "o", cl::init("-"), cl::value_desc("path"),
+    cl::desc("The calibrated model; bytecode if it ends in .mlirbc"));
+inline cl::opt<std::string> statsPath(
+    inCalibrate, listed, "stats-file", cl::value_desc("path"),
+    cl::desc(
+        "Write the stats as JSON; the model is then written only with -o"));
+inline cl::opt<unsigned>
+    batchSize(inCalibrate, listed, "batch-size", cl::init(8),
+              cl::desc("Samples per call if the first axis is dynamic (default "
+                       "8); 0 for a whole file"));
+inline cl::opt<unsigned>
+    workers(withBatches, listed, "threads",
+            cl::desc("Batches to run at once (default: one per core)"));
+inline cl::opt<bool> distributions(
+    inCalibrate, listed, "distributions",
+    cl::desc("Also record histograms and the means of channels, for "
+             "range-method and bias-correction"));
+
+inline cl::list<std::string>
+    outputPaths(inRun, listed, "output", cl::value_desc("path"),
+                cl::desc("The .npy file to write; once per result"));
+inline cl::opt<unsigned> repeat(
+    inRun, listed, "repeat",
+    cl::desc("Print the median time of this many calls on the first batch"));
+inline cl::opt<bool> isProfiled(
+    inRun, listed, "profile",
+    cl::desc(
+        "Print the time of each kernel, over --repeat calls (default 10)"));
+inline cl::opt<std::string> labelsPath(
+    withLabels, listed, "labels", cl::value_desc("path"),
+    cl::desc(
+        "The right classes, for the top-1 accuracy of the first result"));
+inline cl::opt<bool>
+    portable(inRun, listed, "portable",
+             cl::desc("Run every op as plain loops, not tuned kernels"));
+
+inline cl::opt<std::string>
+    binaryPath(inCompile, listed, "o", cl::Required, cl::value_desc("path"),
+               cl::desc("The .so or .o file; the header goes beside it"));
+inline cl::opt<std::string> symbolPrefix(
+    inCompile, listed, "name", cl::value_desc("name"),
+    cl::desc("What the C names start with (default: the file's name)"));
+
+inline cl::opt<std::string> quantizeOptions(
+    inStudy, listed, "quantize", cl::value_desc("options"),
+    cl::desc("As for --quantize-minmax, such as 'recipe=r.json'"));
+inline cl::opt<unsigned> studyBatchSize(
+    inStudy, listed, "batch-size", cl::init(1),
+    cl::desc("Samples per call if the first axis is dynamic (default 1); 0 for "
+             "a whole file"));
+inline cl::opt<double> minSqnr(
+    inStudy, listed, "min-sqnr", cl::value_desc("dB"),
+    cl::desc("The least SQNR of each result; the exit code is 1 below it"));
+inline cl::opt<std::string> reportPath(inCompare, listed, "report",
+                                cl::value_desc("path"),
+                                cl::desc("Write a report, as one HTML file"));
+inline cl::opt<std::string>
+    jsonPath(inCompare, listed, "json", cl::value_desc("path"),
+             cl::desc("Write every figure as JSON"));
+inline cl::opt<unsigned>
+    worstCount(inCompare, listed, "top", cl::init(5),
+               cl::desc("How many of the worst layers to print (default 5)"));
+inline cl::opt<double> maxDrop(
+    inTune, listed, "max-drop", cl::value_desc("points"),
+    cl::desc("The most accuracy to lose, in percentage points; needs --labels"));
+inline cl::opt<double> timeBudget(
+    inTune, listed, "time-budget", cl::init(600), cl::value_desc("seconds"),
+    cl::desc("Start no trial after this time (default 600)"));
+inline cl::opt<std::string> recipePath(inTune, listed, "o", cl::init("-"),
+                                cl::value_desc("path"),
+                                cl::desc("The recipe"));
+
+inline cl::list<std::string> shardPaths(inMerge, listed, cl::Positional, cl::OneOrMore,
+                                 cl::desc("<stats files>"));
+inline cl::opt<std::string> mergedPath(inMerge, listed, "o", cl::init("-"),
+                                cl::value_desc("path"),
+                                cl::desc("The joined stats file"));
+
+} // namespace mlir::minmax::flags
+
+#endif // MINMAX_TOOLS_MINMAX_COMMANDLINE_H
