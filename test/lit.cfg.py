@@ -27,6 +27,9 @@ config.environment["OPENBLAS_NUM_THREADS"] = "1"
 if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc"):
     config.available_features.add("arm-emulator")
 
+if shutil.which("chromium"):
+    config.available_features.add("browser")
+
 config.substitutions += [
     # Runs the test file itself, in an empty folder that is kept for debugging.
     ("%python-test", "rm -rf %t && mkdir -p %t && cd %t && %python %s"),

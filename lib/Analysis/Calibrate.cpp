@@ -166,7 +166,8 @@ static std::vector<Probe> insertProbes(ModuleOp module, bool distributions,
   SmallVector<PinOp> pins;
   module.walk([&](PinOp pin) { pins.push_back(pin); });
   for (PinOp pin : llvm::make_filter_range(pins, isF32Tensor)) {
-    probes.push_back({pin.getLoc(), Shape(pin.getProbes().value_or(ArrayRef<int64_t>()))});
+    probes.push_back(
+        {pin.getLoc(), Shape(pin.getProbes().value_or(ArrayRef<int64_t>()))});
     TensorObserver &observer = observers.emplace_back();
     if (distributions)
       observer.histogram.emplace();

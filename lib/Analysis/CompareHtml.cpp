@@ -24,15 +24,14 @@ static json::Array listCells(const LayerFindings &layer, size_t index,
   json::Array cells;
   // Cells sort by their key if they have one, and those without one last.
   auto add = [&](const std::string &text, double key = NAN) {
-    cells.push_back(json::Object{
-        {"text", text},
-        {"key", std::isfinite(key) ? formatNumber(key, 9) : ""}});
+    cells.push_back(
+        json::Object{{"text", text},
+                     {"key", std::isfinite(key) ? formatNumber(key, 9) : ""}});
   };
   auto addSqnr = [&](double sqnr) { add(formatDecibels(sqnr), sqnr); };
   auto addNumber = [&](double value) { add(formatNumber(value), value); };
   const Port &port = layer.getMainPort();
-  ArrayRef<Uniform> grids =
-      port.getGrids();
+  ArrayRef<Uniform> grids = port.getGrids();
   Range range = grids.empty() ? port.values->range : port.rounding->getRange();
   double share = allEffects > 0 ? layer.effect / allEffects : 0;
 
@@ -43,7 +42,7 @@ static json::Array listCells(const LayerFindings &layer, size_t index,
   add(formatShare(share), share);
   addSqnr(layer.own.getSqnr());
   addSqnr(layer.inherited.getSqnr());
-  add(!layer.isQuantized() ? "float"
+  add(!layer.isQuantized()     ? "float"
       : &port == &layer.output ? port.type + " out"
                                : port.type + " in");
   add(formatRange(range), range.width());

@@ -57,7 +57,8 @@ void Comparison::print(raw_ostream &os, size_t count) const {
   for (const auto &[label, figure] : listFigures(*this))
     os << llvm::formatv("{0,-17}{1}\n", label, figure);
   std::vector<size_t> worst = rank();
-  llvm::erase_if(worst, [&](size_t index) { return layers[index].effect == 0; });
+  llvm::erase_if(worst,
+                 [&](size_t index) { return layers[index].effect == 0; });
   worst.resize(std::min(count, worst.size()));
   if (!worst.empty())
     os << "\nThe worst " << worst.size() << " of " << layers.size()

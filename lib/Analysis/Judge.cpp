@@ -19,7 +19,8 @@ Score compareResults(const Results &expected, const Results &actual) {
   Score score;
   for (auto [wanted, found] : llvm::zip_equal(expected, actual)) {
     std::vector<float> reference = getFloats(wanted), values = getFloats(found);
-    // Rounding can change a size that depends on the data. Nothing matches then.
+    // Rounding can change a size that depends on the data. Nothing matches
+    // then.
     if (wanted.shape != found.shape)
       values.assign(reference.size(), 0);
     score.results.emplace_back().observe(reference, values);
@@ -96,7 +97,8 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
 
   Score all;
   auto visit = [&](size_t worker, int64_t number, const Batch &batch) {
-    std::shared_ptr<const Results> expected = getExpected(worker, number, batch);
+    std::shared_ptr<const Results> expected =
+        getExpected(worker, number, batch);
     if (!expected)
       return failure();
     std::optional<Runner> &runner = quantized[worker];

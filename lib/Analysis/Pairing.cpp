@@ -37,7 +37,8 @@ static std::vector<LayerFindings> markNames(ModuleOp module) {
     LayerFindings &layer = layers.emplace_back();
     ArrayRef<std::string> names = named.names;
     layer.name = names.front();
-    layer.id = names.drop_back(StringRef(names.back()).ends_with("/last")).back();
+    layer.id =
+        names.drop_back(StringRef(names.back()).ends_with("/last")).back();
     // A pattern could match others, and JSON holds only UTF-8.
     bool isExact = !layer.name.empty() &&
                    bearers.at({named.op->getName(), layer.name}) == 1 &&
@@ -155,7 +156,8 @@ static Port openPort(Value tensor, Value actual, Pairing &pairing) {
 /// Whether codes reach `actual` other than from a layer.
 static bool isRoundedOnTheWay(Value actual) {
   Operation *op = actual.getDefiningOp();
-  while (isa_and_present<QuantizableOpInterface>(op) && !computes(cast<QuantizableOpInterface>(op)))
+  while (isa_and_present<QuantizableOpInterface>(op) &&
+         !computes(cast<QuantizableOpInterface>(op)))
     op = op->getOperand(0).getDefiningOp();
   return isa_and_present<quant::QuantizeCastOp, RoundOp, RequantizeOp>(op);
 }
@@ -205,7 +207,8 @@ FailureOr<Pairing> Pairing::create(const Workbench &bench,
     if (op->getNumResults() == 0 || !isF32Tensor(op->getResult(0)) ||
         isa<PinOp>(op) || isConstant(op->getResult(0)))
       return;
-    op->setAttr(kPairAttrName, b.getIndexAttr(static_cast<int64_t>(ops.size())));
+    op->setAttr(kPairAttrName,
+                b.getIndexAttr(static_cast<int64_t>(ops.size())));
     ops.push_back(op);
   });
   pairing.quantized = pairing.inFloat->clone();
@@ -224,8 +227,8 @@ FailureOr<Pairing> Pairing::create(const Workbench &bench,
     Operation *actual = pairing.counterparts.lookup(op);
     auto name = op->getAttrOfType<IntegerAttr>(kNameAttrName);
     auto known = dyn_cast<QuantizableOpInterface>(op);
-    if (!actual || !(known ? name && computes(known)
-                           : actual->hasAttr(kWhyFloatAttrName)))
+    if (!actual ||
+        !(known ? name && computes(known) : actual->hasAttr(kWhyFloatAttrName)))
       continue;
     indices[op] = pairing.layers.size();
     LayerFindings &layer = pairing.layers.emplace_back();
@@ -234,11 +237,11 @@ FailureOr<Pairing> Pairing::create(const Workbench &bench,
     else
       layer.name = layer.id = describePlace(op->getLoc());
     Operation *user = op->hasOneUse() ? *op->user_begin() : op;
-    pairing.spans.push_back(
-        {op, isa<ClampOp>(user) && pairing.counterparts.contains(user) &&
-                     user->getBlock() == op->getBlock()
-                 ? user
-                 : op});
+    pairing.spans.push_back({op, isa<ClampOp>(user) &&
+                                         pairing.counterparts.contains(user) &&
+                                         user->getBlock() == op->getBlock()
+                                     ? user
+                                     : op});
   }
   for (size_t index = 0; index < pairing.layers.size(); ++index)
     describe(index, indices, pairing);

@@ -9,10 +9,11 @@ std::string formatNumber(double value, int digits) {
   if (!std::isfinite(value))
     return "-";
   // Thousands read better in full than with an exponent.
-  bool isWhole = std::abs(value) >= std::pow(10, digits) - 0.5 &&
-                 std::abs(value) < 1e6;
-  return llvm::formatv("{0}", isWhole ? llvm::format("%.*f", 0, value)
-                                      : llvm::format("%.*g", digits, value + 0));
+  bool isWhole =
+      std::abs(value) >= std::pow(10, digits) - 0.5 && std::abs(value) < 1e6;
+  return llvm::formatv("{0}", isWhole
+                                  ? llvm::format("%.*f", 0, value)
+                                  : llvm::format("%.*g", digits, value + 0));
 }
 
 std::string formatDecibels(double sqnr) {
@@ -21,8 +22,9 @@ std::string formatDecibels(double sqnr) {
 }
 
 std::string formatShare(double share) {
-  return share > 0 && share < 5e-4 ? formatNumber(100 * share, 1) + "%"
-                                   : llvm::formatv("{0:p1}", share).str();
+  if (share > 0 && share < 5e-4)
+    return share < 1e-5 ? "<0.001%" : formatNumber(100 * share, 1) + "%";
+  return llvm::formatv("{0:p1}", share);
 }
 
 std::string formatRange(Range range) {

@@ -10,6 +10,8 @@ namespace mlir::minmax {
 /// A range this much wider than its values is slack, and a channel this much
 /// greater than most is an outlier.
 static constexpr double kSlack = 3, kOutlier = 8;
+/// So many values saturate on any samples but those of the calibration.
+static constexpr double kRare = 1e-3;
 /// A clip leaves room for inputs beyond those at hand.
 static constexpr double kClipMargin = 1.25;
 /// Less is not worth any time.
@@ -17,9 +19,13 @@ static constexpr double kLeastRelief = 0.5;
 
 std::vector<Rule> Remedy::getRules(const Findings &findings) const {
   std::vector<Rule> rules;
-  for (size_t index : layers)
-    if (const std::optional<Rule> &selector = findings.layers[index].selector)
-      rules.emplace_back(*selector).settings = settings;
+  for (size_t index : layers) {
+    const LayerFindings &layer = findings.layers[index];
+    // In each scheme that costs time, a light op computes in float.
+    if (layer.selector)
+      rules.emplace_back(*layer.selector).settings =
+          cost > 0 && !layer.isHeavy ? kFloatSetting.str() : settings;
+  }
   return rules;
 }
 
@@ -116,10 +122,15 @@ void Doctor::treatActivations(const Port &port) {
         llvm::formatv(format, isOutput ? "output" : "input", figure);
   };
 
+  // An outlier channel's few peaks make most of the noise, but not the harm.
+  bool hasOutliers = values.getChannelRatio() > kOutlier;
+  if (hasOutliers && port.getSaturatedShare() < kRare)
+    saturating = 0;
+
   if (saturating > kLeastRelief) {
-    blame("{1:p2} of its {0} saturates: these samples are unlike the "
+    blame("{1} of its {0} saturates: these samples are unlike the "
           "calibration set, or the range is cut too far.",
-          port.getSaturatedShare());
+          formatShare(port.getSaturatedShare()));
     if (llvm::any_of(readers, [&](size_t reader) {
           const Scheme &s = layers[reader].scheme;
           return s.rangeMethod != RangeMethod::MinMax ||
@@ -131,7 +142,7 @@ void Doctor::treatActivations(const Port &port) {
           "rare value stretched it in calibration.",
           slack);
     offerClip(port, readers);
-  } else if (values.getChannelRatio() > kOutlier) {
+  } else if (hasOutliers) {
     blame("A few channels set the range of its {0}; the greatest is {1:f0} "
           "times the median one.",
           values.getChannelRatio());
@@ -153,13 +164,11 @@ void Doctor::treatActivations(const Port &port) {
               values.range.magnitude());
   }
 
-  // In any of these schemes, a light op computes in float.
   if (llvm::any_of(targets, [&](size_t i) { return layers[i].isHeavy; })) {
     if (isStatic) {
       double left =
           std::pow(values.getDynamicWidth() / use.getRange().width(), 2);
-      offer(targets, "dynamic=true activation-granularity=token",
-            1 - left * (1 - saturating));
+      offer(targets, kDynamicSettings.trim(), 1 - left * (1 - saturating));
     }
     if (!StringRef(port.type).ends_with("16"))
       offer(targets, "activation-type=i16", 1 - saturating);
@@ -169,11 +178,10 @@ void Doctor::treatActivations(const Port &port) {
 
 void Doctor::treatWeights() {
   const WeightScheme &weights = layer.scheme.weights;
-  diagnosis.cause =
-      layer.hasWeights
-          ? "Most of its error is from rounding its weights to " +
-                layer.describeWeights() + "."
-          : "Most of its error is from its integer arithmetic.";
+  diagnosis.cause = layer.hasWeights
+                        ? "Most of its error is from rounding its weights to " +
+                              layer.describeWeights() + "."
+                        : "Most of its error is from its integer arithmetic.";
   if (layer.hasWeights) {
     if (weights.granularity == Granularity::Tensor)
       offer(index, "weight-granularity=channel", 0, /*isFree=*/true);

@@ -7,7 +7,9 @@
 
 namespace mlir::minmax {
 
-inline constexpr llvm::StringLiteral kFloatSetting = " float=true";
+inline constexpr llvm::StringLiteral
+    kFloatSetting = " float=true",
+    kDynamicSettings = " dynamic=true activation-granularity=token";
 
 struct Remedy {
   /// For these layers. The rounding of an output is up to those that read it.

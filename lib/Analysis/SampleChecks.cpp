@@ -29,11 +29,11 @@ static bool nameOutliers(const Batches &batches, ArrayRef<Location> places,
   for (const auto &[sample, indices] :
        stretched.getArrayRef().take_front(kMaxNamed)) {
     const SampleRanges &first = tensors[indices.front()];
-    InFlightDiagnostic warning =
-        emitWarning(places[indices.front()])
-        << batches.describeSample(sample) << " alone stretches this range from "
-        << formatRange(first.findStretch().without) << " to "
-        << formatRange(first.getRange());
+    InFlightDiagnostic warning = emitWarning(places[indices.front()])
+                                 << batches.describeSample(sample)
+                                 << " alone stretches this range from "
+                                 << formatRange(first.findStretch().without)
+                                 << " to " << formatRange(first.getRange());
     if (indices.size() > 1)
       warning << ", and " << indices.size() - 1 << " more after it";
     warning << "; leave it out if it is faulty, or use range-method=percentile";

@@ -25,7 +25,7 @@ static constexpr llvm::StringLiteral kWatchName = "minmax_watch",
                                      kCompareName = "minmax_compare";
 /// Effects are measured on as many batches as this many multiply-adds allow,
 /// some seconds' worth. An element costs as much time as several.
-static constexpr double kEffectWork = 2e12, kWorkPerElement = 100;
+static constexpr double kEffectWork = 1e12, kWorkPerElement = 100;
 static constexpr double kLeastEffectBatches = 2, kMostEffectBatches = 32;
 
 //===----------------------------------------------------------------------===//
@@ -179,8 +179,9 @@ static Value createDepth(ImplicitLocOpBuilder &b, Operation *op) {
              loops && sumsFloatProducts(loops)) {
     SmallVector<unsigned> summed;
     loops.getReductionDims(summed);
-    sizes = llvm::map_to_vector(
-        summed, [&](unsigned axis) { return loops.getStaticLoopRanges()[axis]; });
+    sizes = llvm::map_to_vector(summed, [&](unsigned axis) {
+      return loops.getStaticLoopRanges()[axis];
+    });
   }
   return arith::ConstantIntOp::create(
       b, std::max<int64_t>(multiplySizes(sizes), 0), 64);

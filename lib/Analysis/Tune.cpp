@@ -26,6 +26,8 @@ static constexpr size_t kResultMemory = size_t{1} << 30;
 static constexpr size_t kTrialBatches = 128, kTraceBatches = 32;
 /// In dB. A smaller gain may be chance.
 static constexpr double kLeastGain = 0.25;
+/// In dB. Two halves of the same data differ by less.
+static constexpr double kDrift = 10;
 /// A layer with this share of the error is worth a trial of each free remedy.
 static constexpr double kDominant = 0.2;
 /// The share of the error that one round goes after. More would rest on effects
@@ -67,16 +69,20 @@ private:
   }
 
   FailureOr<Trial> attempt(Plan plan);
-  LogicalResult assess(Trial &trial, const Batches &batches, std::optional<Score> &score);
+  LogicalResult assess(Trial &trial, const Batches &batches,
+                       std::optional<Score> &score);
   LogicalResult adopt(Trial trial, const Twine &what);
   void note(const Twine &what, const Trial &trial, StringRef verdict);
   /// Whether `step` was adopted.
-  FailureOr<bool> tryFree(const Step &step, double leastGain);
+  FailureOr<bool> tryStep(const Step &step, double leastGain);
 
   LogicalResult tryFreeSettings();
   FailureOr<bool> tryFreeRemedies(const Findings &findings);
   double estimateExcess() const;
   FailureOr<bool> payForRemedies(const Findings &findings);
+  /// If the held-out samples fare much worse, they must be saturating fixed
+  /// ranges. The others cannot show where, so all ranges become dynamic.
+  LogicalResult allowForDrift();
   LogicalResult prune();
   LogicalResult giveUp(const Twine &reason);
 
@@ -124,7 +130,8 @@ FailureOr<Trial> Search::attempt(Plan plan) {
   FailureOr<Score> score = judge.score(built->model, few);
   if (failed(score))
     return failure();
-  Trial trial{std::move(plan), std::move(built->model), score->getSqnr(), {}, {}};
+  Trial trial{
+      std::move(plan), std::move(built->model), score->getSqnr(), {}, {}};
   if (few.size() == choosing.size())
     trial.chosen = *score;
   return trial;
@@ -156,7 +163,7 @@ static std::string describeStep(const Step &step) {
   return text;
 }
 
-FailureOr<bool> Search::tryFree(const Step &step, double leastGain) {
+FailureOr<bool> Search::tryStep(const Step &step, double leastGain) {
   if (isDone() || !hasTime() || !tried.insert(describeStep(step)).second)
     return false;
   Plan plan = best->plan;
@@ -186,7 +193,7 @@ LogicalResult Search::tryFreeSettings() {
       return success();
     if (!bench.allows(makeRule(settings)))
       lacksStats |= settings.contains("bias");
-    else if (failed(tryFree({{makeRule(settings)}}, kLeastGain)))
+    else if (failed(tryStep({{makeRule(settings)}}, kLeastGain)))
       return failure();
   }
   if (lacksStats)
@@ -203,7 +210,7 @@ FailureOr<bool> Search::tryFreeRemedies(const Findings &findings) {
     for (const Remedy &remedy : diagnose(findings, index).remedies) {
       if (remedy.cost > 0)
         break;
-      FailureOr<bool> isKept = tryFree({remedy.getRules(findings)}, kLeastGain);
+      FailureOr<bool> isKept = tryStep({remedy.getRules(findings)}, kLeastGain);
       if (failed(isKept))
         return failure();
       if (*isKept) {
@@ -281,6 +288,15 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
   return true;
 }
 
+LogicalResult Search::allowForDrift() {
+  Step step{{makeRule(kDynamicSettings)}};
+  if (!best->heldOut ||
+      best->heldOut->getSqnr() > best->chosen->getSqnr() - kDrift ||
+      !bench.allows(step.rules.front()))
+    return success();
+  return success(succeeded(tryStep(step, -kDrift)));
+}
+
 LogicalResult Search::prune() {
   // What the held-out samples showed, the chosen ones must make up for.
   double floor = best->sqnr - kLeastGain;
@@ -294,12 +310,14 @@ LogicalResult Search::prune() {
   for (size_t index : llvm::reverse(order)) {
     const Trial &now = leaner ? *leaner : *best;
     // The gains are estimates, so a step gets the benefit of the doubt.
-    if (now.plan[index].cost == 0 || toNoise(now.sqnr) + now.plan[index].gain / 4 > toNoise(floor))
+    if (now.plan[index].cost == 0 ||
+        toNoise(now.sqnr) + now.plan[index].gain / 4 > toNoise(floor))
       continue;
     if (!hasTime() || failures == kMostFailedRemovals)
       break;
     Plan plan = now.plan;
-    std::string what = "without " + describeStep(std::exchange(plan[index], {}));
+    std::string what =
+        "without " + describeStep(std::exchange(plan[index], {}));
     FailureOr<Trial> trial = attempt(std::move(plan));
     if (failed(trial))
       return failure();
@@ -323,11 +341,12 @@ LogicalResult Search::prune() {
 LogicalResult Search::giveUp(const Twine &reason) {
   if (failed(assess(*best, judging, best->heldOut)))
     return failure();
-  InFlightDiagnostic error = emitError(UnknownLoc::get(
-      bench.getStudy().entry.loc.getContext()));
-  error << "cannot reach the goal " << reason << "; the best that was found has "
-        << describe(*best->heldOut) << " on the held-out samples, and "
-        << describe(*best->chosen) << " on the others";
+  InFlightDiagnostic error =
+      emitError(UnknownLoc::get(bench.getStudy().entry.loc.getContext()));
+  error << "cannot reach the goal " << reason
+        << "; the best that was found has " << describe(*best->heldOut)
+        << " on the held-out samples, and " << describe(*best->chosen)
+        << " on the others";
   return error;
 }
 
@@ -338,7 +357,11 @@ FailureOr<std::vector<Rule>> Search::run() {
   Silence repeated(bench.getStudy().entry.loc.getContext());
   if (failed(tryFreeSettings()))
     return failure();
-  while (!isDone()) {
+  while (true) {
+    if (failed(allowForDrift()))
+      return failure();
+    if (isDone())
+      break;
     if (!hasTime())
       return giveUp("within the time budget of " +
                     formatNumber(goal.timeBudget) + " s");
@@ -353,19 +376,21 @@ FailureOr<std::vector<Rule>> Search::run() {
     if (failed(hasChanged))
       return failure();
     if (!*hasChanged)
-      return giveUp("with any layer quantized");
+      return giveUp("short of a float model");
   }
   if (failed(prune()))
     return failure();
 
   std::vector<Rule> rules;
-  if (std::string given = listSettings(bench.getStudy().options); !given.empty())
+  if (std::string given = listSettings(bench.getStudy().options);
+      !given.empty())
     rules.push_back(makeRule(given));
   llvm::append_range(rules, bench.getGivenRules());
   llvm::append_range(rules, listRules(best->plan));
   log << "reached the goal with " << rules.size()
-      << (rules.size() == 1 ? " rule: " : " rules: ") << describe(*best->heldOut)
-      << " on " << best->heldOut->samples << " held-out samples\n";
+      << (rules.size() == 1 ? " rule: " : " rules: ")
+      << describe(*best->heldOut) << " on " << best->heldOut->samples
+      << " held-out samples\n";
   return rules;
 }
 

@@ -13,9 +13,7 @@ namespace {
 /// it met since the layer that made it.
 class Unrounded {
 public:
-  Value lookup(Value tensor) const {
-    return values.lookup_or(tensor, tensor);
-  }
+  Value lookup(Value tensor) const { return values.lookup_or(tensor, tensor); }
   void set(Value tensor, Value unrounded) { values[tensor] = unrounded; }
 
   /// A copy of the float op `original`, on the inputs that `actual` has.
@@ -50,11 +48,12 @@ std::vector<Twins> addTwins(const Pairing &pairing) {
   for (auto [index, span] : llvm::enumerate(pairing.spans))
     layers[span.op] = layers[span.last] = index;
   SmallVector<Operation *> ops;
-  pairing.quantized.get()->walk<WalkOrder::PostOrder, ForwardDominanceIterator<>>(
-      [&](Operation *op) {
-        if (op->getNumResults() != 0)
-          ops.push_back(op);
-      });
+  pairing.quantized.get()
+      ->walk<WalkOrder::PostOrder, ForwardDominanceIterator<>>(
+          [&](Operation *op) {
+            if (op->getNumResults() != 0)
+              ops.push_back(op);
+          });
 
   std::vector<Twins> twins(pairing.spans.size());
   Unrounded unrounded;
@@ -76,9 +75,8 @@ std::vector<Twins> addTwins(const Pairing &pairing) {
         unrounded.set(result, own.ideal);
     } else if (original && isQuantized(result.getType())) {
       unrounded.set(result, unrounded.redo(b, original, op));
-    } else if (!original &&
-               isa<quant::QuantizeCastOp, quant::DequantizeCastOp, RequantizeOp,
-                   RoundOp, ClampOp>(op)) {
+    } else if (!original && isa<quant::QuantizeCastOp, quant::DequantizeCastOp,
+                                RequantizeOp, RoundOp, ClampOp>(op)) {
       unrounded.set(result, unrounded.lookup(op->getOperand(0)));
     }
   }

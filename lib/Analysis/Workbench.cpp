@@ -60,8 +60,9 @@ FailureOr<Workbench> Workbench::open(const Study &study) {
       return failure();
     bench.given = std::move(*rules);
   }
-  if (failed(runPasses(study.module,
-                       [&](PassManager &pm) { buildImportStage(pm, options); })))
+  if (failed(runPasses(study.module, [&](PassManager &pm) {
+        buildImportStage(pm, options);
+      })))
     return failure();
   return bench;
 }

@@ -31,7 +31,9 @@ public:
   const Study &getStudy() const { return study; }
   /// Those of the options' recipe.
   ArrayRef<Rule> getGivenRules() const { return given; }
-  OwningOpRef<ModuleOp> copyFloat() const { return ModuleOp(study.module).clone(); }
+  OwningOpRef<ModuleOp> copyFloat() const {
+    return ModuleOp(study.module).clone();
+  }
 
   /// Whether `rule` makes sense after those, and its stats are there.
   bool allows(const Rule &rule) const;

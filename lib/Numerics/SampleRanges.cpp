@@ -4,8 +4,9 @@ namespace mlir::minmax {
 
 void SampleRanges::End::merge(const End &other) {
   // In a loop, a sample gives a tensor several times.
-  second = std::max({second, other.second,
-                     sample == other.sample ? 0 : std::min(first, other.first)});
+  second =
+      std::max({second, other.second,
+                sample == other.sample ? 0 : std::min(first, other.first)});
   if (std::pair(other.first, other.sample) > std::pair(first, sample)) {
     first = other.first;
     sample = other.sample;

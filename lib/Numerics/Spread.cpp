@@ -33,8 +33,8 @@ void Spread::observe(llvm::ArrayRef<float> values) {
     Range own = Range::of(values.take_front(length));
     if (!own.isFinite()) {
       own = {};
-      for (float value : llvm::make_filter_range(values.take_front(length),
-                                                 isFinite))
+      for (float value :
+           llvm::make_filter_range(values.take_front(length), isFinite))
         own = own.join({value, value});
     }
     range = range.join(own);
@@ -127,7 +127,8 @@ void GridUse::observe(llvm::ArrayRef<float> values) {
     for (size_t i = channel; grids.size() > 1 && i < values.size();
          i += grids.size())
       column.push_back(values[i]);
-    llvm::ArrayRef<float> own = grids.size() > 1 ? llvm::ArrayRef(column) : values;
+    llvm::ArrayRef<float> own =
+        grids.size() > 1 ? llvm::ArrayRef(column) : values;
     codes.resize(own.size());
     auto [all, beyond, number] = sumErrors(own, grid, codes.data());
     noise += isFloat8 ? beyond : all;

@@ -1,5 +1,5 @@
 # RUN: %python-test
-"""Calibration's peak memory does not grow with the number of samples."""
+"""The peak memory of calibrating and of comparing does not grow with the number of samples."""
 
 import os
 from pathlib import Path
@@ -13,10 +13,10 @@ from support.reference import Window
 SAMPLE = (1, 4, 96, 96)  # A thousand of them are 147 MB.
 
 
-def measure_peak(model: Path, count: int) -> int:
+def measure_peak(count: int, *words: str) -> int:
     # A sparse file of zeros.
     np.lib.format.open_memmap("x.npy", "w+", np.float32, (count, *SAMPLE[1:]))
-    command = ["minmax", "calibrate", str(model), "--input=x.npy", "-o", "out.mlir"]
+    command = ["minmax", *words, "--input=x.npy"]
     # Each thread has its own tensors, and a few samples would leave some of many idle.
     command.append("--threads=2")
     _, status, usage = os.wait4(os.posix_spawnp("minmax", command, os.environ), 0)
@@ -29,6 +29,7 @@ for dynamic in (False, True):
     g = Graph(stats=False, dynamic=dynamic)
     x = g.clamp(g.conv(g.sample(*SAMPLE), g.weights(4, 4, 1, 1), Window((1, 1))))
     g.output("y", g.max_pool(x, Window((2, 2))))
-    model = tools.write("net.mlir", g.text())
-    few, many = measure_peak(model, 10), measure_peak(model, 1000)
-    assert many < 1.1 * few, (dynamic, few, many)
+    tools.write("net.mlir", g.text())
+    for words in (["calibrate", "net.mlir", "-o", "out.mlir"], ["compare", "out.mlir"]):
+        few, many = measure_peak(20, *words), measure_peak(1000, *words)
+        assert many < 1.1 * few, (dynamic, words, few, many)

@@ -13,7 +13,7 @@ for order in itertools.permutations([np.nan, -1, 4]):
     done = tools.call("minmax", "calibrate", model, *inputs)
     assert tools.read_stats(tools.write("out.mlir", done.stdout)) == [(-1, 4), (-4, 1)]
     assert "negate.mlir:1:19: warning: argument 0 holds NaN" in done.stderr, done.stderr
-    assert done.stderr.count("warning") == 1, done.stderr
+    assert done.stderr.count("NaN") == 1, done.stderr
 
 inputs = tools.save_inputs(model, [np.float32([np.nan, np.nan])])
 pattern = "negate.mlir:1:19: error: argument 0 is NaN in every sample"

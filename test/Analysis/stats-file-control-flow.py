@@ -67,7 +67,7 @@ def calibrate(flag: bool, *flags: str, status: int = 0) -> str:
 
 
 warnings = calibrate(True, UNKNOWN, "-o", "calibrated.mlir", "--stats-file=then.json")
-assert warnings.count("warning") == 1 and "else branch of this scf.if never ran" in warnings
+assert warnings.count("never ran") == 1 and "else branch of this scf.if never ran" in warnings
 # In @twice; the input, in the loop, after it, the call and the branch; in @other.
 expected = [(8, 8), (16, 16), (1, 1), (2, 8), (8, 8), (16, 16), (16, 16), (-7, 7)]
 assert tools.read_stats(Path("calibrated.mlir")) == expected

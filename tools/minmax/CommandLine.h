@@ -13,20 +13,22 @@ namespace cl = llvm::cl;
 inline cl::OptionCategory category("minmax options");
 inline cl::SubCommand calibrateCommand(
     "calibrate", "Run a float model on samples and write it back with stats");
-inline cl::SubCommand runCommand("run",
-                          "Compile a float or quantized model and run it");
+inline cl::SubCommand
+    runCommand("run", "Compile a float or quantized model and run it");
 inline cl::SubCommand compileCommand(
     "compile",
     "Compile a model to a shared library or object, with a C header");
-inline cl::SubCommand compareCommand(
-    "compare", "Show where a quantized model differs from its float one");
-inline cl::SubCommand tuneCommand(
-    "tune", "Find the cheapest recipe that is accurate enough");
-inline cl::SubCommand mergeCommand("merge", "Join the stats files of several shards");
+inline cl::SubCommand
+    compareCommand("compare",
+                   "Show where a quantized model differs from its float one");
+inline cl::SubCommand
+    tuneCommand("tune", "Find the cheapest recipe that is accurate enough");
+inline cl::SubCommand mergeCommand("merge",
+                                   "Join the stats files of several shards");
 
-inline cl::SubCommandGroup
-    modelCommands{&calibrateCommand, &runCommand, &compileCommand,
-                  &compareCommand, &tuneCommand},
+inline cl::SubCommandGroup modelCommands{&calibrateCommand, &runCommand,
+                                         &compileCommand, &compareCommand,
+                                         &tuneCommand},
     sampleCommands{&calibrateCommand, &runCommand, &compareCommand,
                    &tuneCommand},
     kernelCommands{&runCommand, &compileCommand},
@@ -40,8 +42,8 @@ inline const cl::sub withModel(modelCommands), withSamples(sampleCommands),
     inCompare(compareCommand), inTune(tuneCommand), inMerge(mergeCommand);
 inline const cl::cat listed(category);
 
-inline cl::opt<std::string> modelPath(withModel, listed, cl::Positional, cl::Required,
-                               cl::desc("<model>"));
+inline cl::opt<std::string> modelPath(withModel, listed, cl::Positional,
+                                      cl::Required, cl::desc("<model>"));
 inline cl::list<std::string>
     inputPaths(withSamples, listed, "input", cl::value_desc("path"),
                cl::desc("A .npy file, or a folder of them; once per argument"));
@@ -49,10 +51,11 @@ inline cl::opt<std::string>
     functionName(withModel, listed, "function", cl::value_desc("name"),
                  cl::desc("The entry, if there are several public functions"));
 inline cl::opt<unsigned> threads(withKernels, listed, "threads", cl::init(1),
-                          cl::desc("Threads per kernel (default 1)"));
-inline cl::opt<std::string> instructionSet(withModel, listed, "isa", cl::init("host"),
-                                    cl::value_desc("name"),
-                                    cl::desc(getInstructionSetHelp()));
+                                 cl::desc("Threads per kernel (default 1)"));
+inline cl::opt<std::string> instructionSet(withModel, listed, "isa",
+                                           cl::init("host"),
+                                           cl::value_desc("name"),
+                                           cl::desc(getInstructionSetHelp()));
 inline cl::opt<bool>
     allowUnregistered(withModel, listed, "allow-unregistered-dialect",
                       cl::desc("Accept ops of unknown dialects in the model"));
@@ -88,8 +91,7 @@ inline cl::opt<bool> isProfiled(
         "Print the time of each kernel, over --repeat calls (default 10)"));
 inline cl::opt<std::string> labelsPath(
     withLabels, listed, "labels", cl::value_desc("path"),
-    cl::desc(
-        "The right classes, for the top-1 accuracy of the first result"));
+    cl::desc("The right classes, for the top-1 accuracy of the first result"));
 inline cl::opt<bool>
     portable(inRun, listed, "portable",
              cl::desc("Run every op as plain loops, not tuned kernels"));
@@ -111,30 +113,33 @@ inline cl::opt<unsigned> studyBatchSize(
 inline cl::opt<double> minSqnr(
     inStudy, listed, "min-sqnr", cl::value_desc("dB"),
     cl::desc("The least SQNR of each result; the exit code is 1 below it"));
-inline cl::opt<std::string> reportPath(inCompare, listed, "report",
-                                cl::value_desc("path"),
-                                cl::desc("Write a report, as one HTML file"));
 inline cl::opt<std::string>
-    jsonPath(inCompare, listed, "json", cl::value_desc("path"),
-             cl::desc("Write every figure as JSON"));
+    reportPath(inCompare, listed, "report", cl::value_desc("path"),
+               cl::desc("Write a report, as one HTML file"));
+inline cl::opt<std::string> jsonPath(inCompare, listed, "json",
+                                     cl::value_desc("path"),
+                                     cl::desc("Write every figure as JSON"));
 inline cl::opt<unsigned>
     worstCount(inCompare, listed, "top", cl::init(5),
                cl::desc("How many of the worst layers to print (default 5)"));
 inline cl::opt<double> maxDrop(
     inTune, listed, "max-drop", cl::value_desc("points"),
-    cl::desc("The most accuracy to lose, in percentage points; needs --labels"));
-inline cl::opt<double> timeBudget(
-    inTune, listed, "time-budget", cl::init(600), cl::value_desc("seconds"),
-    cl::desc("Start no trial after this time (default 600)"));
+    cl::desc(
+        "The most accuracy to lose, in percentage points; needs --labels"));
+inline cl::opt<double>
+    timeBudget(inTune, listed, "time-budget", cl::init(600),
+               cl::value_desc("seconds"),
+               cl::desc("Start no trial after this time (default 600)"));
 inline cl::opt<std::string> recipePath(inTune, listed, "o", cl::init("-"),
-                                cl::value_desc("path"),
-                                cl::desc("The recipe"));
+                                       cl::value_desc("path"),
+                                       cl::desc("The recipe"));
 
-inline cl::list<std::string> shardPaths(inMerge, listed, cl::Positional, cl::OneOrMore,
-                                 cl::desc("<stats files>"));
+inline cl::list<std::string> shardPaths(inMerge, listed, cl::Positional,
+                                        cl::OneOrMore,
+                                        cl::desc("<stats files>"));
 inline cl::opt<std::string> mergedPath(inMerge, listed, "o", cl::init("-"),
-                                cl::value_desc("path"),
-                                cl::desc("The joined stats file"));
+                                       cl::value_desc("path"),
+                                       cl::desc("The joined stats file"));
 
 } // namespace mlir::minmax::flags
 

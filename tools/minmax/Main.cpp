@@ -195,15 +195,16 @@ LogicalResult studyModel(ModuleOp module, const Entry &entry) {
                          : Labels::open(labelsPath, module.getContext());
   if (failed(samples) || failed(labels))
     return failure();
-  Study study{module,  entry,           *samples, labelsPath.empty() ? nullptr : &*labels,
-              options, getCpuOptions(), workers};
+  Study study{module,   entry,
+              *samples, labelsPath.empty() ? nullptr : &*labels,
+              options,  getCpuOptions(),
+              workers};
   return compareCommand ? compareModel(study) : tuneModel(study);
 }
 
 /// What is wrong with the command line, beyond what its parser checks.
 StringRef findMisuse() {
-  if (tuneCommand &&
-      !getIfGiven(minSqnr) && !getIfGiven(maxDrop))
+  if (tuneCommand && !getIfGiven(minSqnr) && !getIfGiven(maxDrop))
     return "expected a goal: --min-sqnr, or --max-drop with --labels";
   if (cl::SubCommand::getTopLevel())
     return "expected a subcommand: calibrate, compare, compile, merge, run or "

@@ -1,0 +1,63 @@
+# RUN: %python-test
+"""`minmax tune` meets its goal on samples that did not steer it, or says that it cannot."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from support import tools
+from support.checks import sqnr
+from support.perceptron import Perceptron, compare
+
+random = np.random.default_rng(3)
+net = Perceptron.random(random, 32, 64, 64, 64, 64, 10)
+x = random.normal(size=(600, 32)).astype(np.float32)
+model = tools.calibrate(net.write("net.mlir"), [x])
+expected = net.run(x)[-1]
+np.save("labels.npy", expected.argmax(1))
+start = compare(model, [x])["model"]["sqnr_db"]
+command = ["minmax", "tune", model, *tools.save_inputs(model, [x])]
+
+
+def tune(*flags: str) -> tuple[list[dict], np.ndarray]:
+    tools.call(*command, *flags, "-o", "recipe.json")
+    (y,) = tools.run(tools.quantize(model, "quant", "recipe=recipe.json"), [x])
+    return json.loads(Path("recipe.json").read_text())["rules"], y
+
+
+assert tune(f"--min-sqnr={start - 1}")[0] == []
+
+rules, y = tune(f"--min-sqnr={start + 5}")
+assert min(sqnr(y[half::2], expected[half::2]) for half in (0, 1)) >= start + 5
+assert sum(rule.get("float", False) for rule in rules) < len(net.weights)
+assert rules == tune(f"--min-sqnr={start + 5}", "--threads=1")[0]
+
+# The recipe holds the options that the search started from.
+rules, y = tune("--quantize=weight-type=i4", "--labels=labels.npy", "--max-drop=8")
+assert rules[0] == {"weight-type": "i4"} and len(rules) > 1
+assert np.mean(y.argmax(1) != expected.argmax(1)) <= 0.08
+
+# Only the held-out samples drift, so the chosen ones alone would end the search at once.
+shifted = x.copy()
+shifted[1::2] *= 2
+flags = ["--input=shifted.npy", f"--min-sqnr={start - 1}"]
+np.save("shifted.npy", shifted)
+log = tools.call(*command[:3], *flags, "-o", "recipe.json").stderr
+(y,) = tools.run(tools.quantize(model, "quant", "recipe=recipe.json"), [shifted[1::2]])
+assert sqnr(y, net.run(shifted[1::2])[-1]) >= start - 1, log
+
+np.save("short.npy", np.zeros(599, np.int64))
+quantized = tools.quantize(model, "quant")
+for pattern, *flags in [
+    ("cannot reach the goal short of a float model; the best", "--min-sqnr=200"),
+    ("within the time budget", "--min-sqnr=200", "--time-budget=0.001"),
+    ("expected a goal",),
+    ("--max-drop needs --labels", "--max-drop=1"),
+    ("one integer label per row.* for 600 samples", "--max-drop=1", "--labels=short.npy"),
+    ("expected weight-type to be", "--min-sqnr=1", "--quantize=weight-type=i9"),
+    ("no such option", "--min-sqnr=1", "--quantize=colour=red"),
+]:
+    tools.expect_error(pattern, *command, *flags, "-o")
+tools.expect_error("has no 'minmax.stats'", "minmax", "compare", "net.mlir", *command[3:], "--json")
+tools.expect_error("is quantized", "minmax", "compare", quantized, *command[3:], "--report")
