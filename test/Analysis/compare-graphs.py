@@ -40,5 +40,5 @@ for seed in map(int, sys.argv[2:] or range(len(SCHEMES))):
 source = Path(sys.argv[1], "Quantize/Inputs/control-flow.mlir")
 inputs = [np.array([[1, 0.3], [0.7, 0.11]]), np.array([0], np.int32)]
 report = compare(tools.calibrate(source, inputs), inputs)
-assert all(30 < layer["total_sqnr_db"] for layer in report["layers"]), report["layers"]
+assert all(layer["total_sqnr_db"] > 30 for layer in report["layers"]), report["layers"]
 assert not any("why_float" in x for x in report["layers"] if x["kind"] == "linear")

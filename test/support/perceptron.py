@@ -1,5 +1,6 @@
 """A stack of named dense layers, and calls of `minmax compare` on it."""
 
+import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,7 @@ class Perceptron:
     def random(random: np.random.Generator, *widths: int) -> "Perceptron":
         weights = [
             (random.normal(size=(after, before)) * np.sqrt(2 / before)).astype(np.float32)
-            for before, after in zip(widths, widths[1:], strict=False)
+            for before, after in itertools.pairwise(widths)
         ]
         return Perceptron(weights, [f"dense{index}" for index in range(len(weights))])
 
