@@ -94,8 +94,7 @@ def solve_with_minmax(
     options, quantized = f"recipe={{{recipe}}}", scratch / "tuned.mlirbc"
     minmax.quantize(calibrated, f"target=quant {options}", quantized)
     outputs = minmax.run(quantized, export.inputs("evaluation"), scratch / "tuned.npy")
-    few = harness.first_samples(export, 2, scratch / "few")
-    share = minmax.compare(calibrated, few, scratch / "tuned.json", options)["model"]["int8_share"]
+    share = harness.int8_share(minmax, export, calibrated, options)
     build = partial(shutil.copy, quantized)
     setup = minmax_setups.compiled(problem.case, minmax, "tuned", scratch, build)
     return Solution(wall, cpu, outputs, [setup]), reached, share

@@ -12,7 +12,7 @@ import numpy as np
 
 from catalog import MODELS, TRAINED_HERE, Model
 from layout import Export, Split
-from product import Command, CommandFailed, execute
+from product import Command, CommandFailed, MinMax, execute
 
 # Here, so that it holds before any peer is imported, and in every child process.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
@@ -82,6 +82,15 @@ def first_samples(
         copies.append(folder / f"first-{path.name}")
         np.save(copies[-1], np.load(path, mmap_mode="r")[:count])
     return copies
+
+
+def int8_share(minmax: MinMax, export: Export, calibrated: Path, options: str) -> float:
+    """Of the multiply-adds. It is the same for any samples, so one is enough."""
+    folder = calibrated.with_name("share")
+    report = minmax.compare(
+        calibrated, first_samples(export, 1, folder), folder / "r.json", options
+    )
+    return float(report["model"]["int8_share"])
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

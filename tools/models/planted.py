@@ -71,7 +71,7 @@ def check_planting(subject: Subject, planting: outliers.Planting, goal: float) -
     tuned = subject.sqnr_db(options)
     said = "" if reached else ", and tune gave up"
     yield Row("  SQNR, tuned", f"{tuned:.2f} dB{said}", f"{goal:.2f} dB", reached and tuned >= goal)
-    share = minmax.compare(model, inputs, report, options)["model"]["int8_share"]
+    share = harness.int8_share(minmax, subject.export, model, options)
     yield Row("  int8 multiply-adds", f"{share:.1%}", f"{INT8_SHARE:.0%}", share >= INT8_SHARE)
 
 
