@@ -1,6 +1,7 @@
 #include "minmax/Execution/Compile.h"
 
 #include "Header.h"
+#include "OpenMP.h"
 #include "Program.h"
 #include "minmax/Conversion/CInterface.h"
 #include "minmax/Execution/Files.h"
@@ -18,7 +19,7 @@ namespace sys = llvm::sys;
 /// not.
 static llvm::Expected<std::string> findLinker() {
   std::string chosen = sys::Process::GetEnv("CC").value_or("");
-  SmallVector<StringRef> names{"cc", MINMAX_C_COMPILER};
+  SmallVector<StringRef> names{"cc", "gcc", "clang", "clang-22"};
   if (!chosen.empty())
     names = {chosen};
   for (StringRef name : names)
@@ -53,9 +54,13 @@ linkShared(const Objects &objects, bool usesThreads) {
       return error;
   }
   command.emplace_back("-lm");
-  if (usesThreads)
-    command.append({MINMAX_OPENMP_LIBRARY, "-Xlinker", "-rpath", "-Xlinker",
-                    sys::path::parent_path(MINMAX_OPENMP_LIBRARY).str()});
+  if (usesThreads) {
+    llvm::Expected<std::string> runtime = loadOpenMP();
+    if (!runtime)
+      return runtime.takeError();
+    command.append({*runtime, "-Xlinker", "-rpath", "-Xlinker",
+                    sys::path::parent_path(*runtime).str()});
+  }
   if (sys::ExecuteAndWait(*linker, llvm::to_vector_of<StringRef>(command)) != 0)
     return llvm::createStringError("'" + *linker + "' could not link it");
   auto linked = llvm::MemoryBuffer::getFile(library);

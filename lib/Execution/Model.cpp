@@ -1,13 +1,13 @@
 #include "minmax/Execution/Model.h"
 
 #include "Lower.h"
+#include "OpenMP.h"
 #include "Program.h"
 #include "minmax/Conversion/CInterface.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/Support/DynamicLibrary.h"
 
 namespace mlir::minmax {
 namespace orc = llvm::orc;
@@ -109,11 +109,9 @@ FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
     return entry.emitCompileError(processor.takeError());
   if (llvm::Error error = processor->checkRunsOnHost())
     return emitError(entry.loc) << llvm::toString(std::move(error));
-  std::string message;
-  if (lowered->usesThreads && llvm::sys::DynamicLibrary::LoadLibraryPermanently(
-                                  MINMAX_OPENMP_LIBRARY, &message))
-    return emitError(entry.loc)
-           << "threads need LLVM's OpenMP runtime: " << message;
+  if (lowered->usesThreads)
+    if (llvm::Error error = loadOpenMP().takeError())
+      return emitError(entry.loc) << llvm::toString(std::move(error));
 
   Model model(entry);
   model.workspaceBytes = lowered->workspaceBytes;
