@@ -69,9 +69,12 @@ static Expr emitQuantize(QuantizeOp op, Expr input) {
 
 static Expr emitRescale(RescaleOp op, Expr input, Expr multiplier, Expr shift) {
   ImplicitLocOpBuilder &b = input.getBuilder();
-  Expr product = input.to(b.getI64Type()) * multiplier.to(b.getI64Type());
+  // In steps, since compilers evaluate the operands of a call in either order.
+  Expr wide = input.to(b.getI64Type());
+  Expr product = wide * multiplier.to(b.getI64Type());
   Expr bits = shift.to(b.getI64Type());
-  Expr half = bits.emit<arith::ShLIOp>(bits.constant(1), bits - 1);
+  Expr one = bits.constant(1);
+  Expr half = one << (bits - 1);
   Expr code =
       bits.emit<arith::ShRSIOp>(product + half, bits) + op.getZeroPoint();
   return min(max(code, op.getMin()), op.getMax()).to(b.getI32Type());
