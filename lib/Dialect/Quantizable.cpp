@@ -1,7 +1,7 @@
 // What each op tells type assignment about itself.
 
 #include "minmax/Dialect/Evaluator.h"
-#include "minmax/Numerics/Uniform.h"
+#include "minmax/Dialect/IntegerBuilder.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -209,9 +209,15 @@ static StringRef findWipedOut(ArrayRef<Range> operands) {
 }
 
 namespace {
+template <typename Model, typename Op>
+struct MovesCodes : QuantizableOpInterface::ExternalModel<Model, Op> {
+  IntegerForm getIntegerForm(Operation *) const {
+    return &IntegerBuilder::moveCodes;
+  }
+};
+
 template <typename Op>
-struct MovementModel
-    : QuantizableOpInterface::ExternalModel<MovementModel<Op>, Op> {
+struct MovementModel : MovesCodes<MovementModel<Op>, Op> {
   OperandRole getOperandRole(Operation *, unsigned index) const {
     return firstOnly(index, OperandRole::SharedScale);
   }
@@ -220,9 +226,7 @@ struct MovementModel
   }
 };
 
-struct InsertModel
-    : QuantizableOpInterface::ExternalModel<InsertModel,
-                                            tensor::InsertSliceOp> {
+struct InsertModel : MovesCodes<InsertModel, tensor::InsertSliceOp> {
   OperandRole getOperandRole(Operation *, unsigned index) const {
     return index < 2 ? OperandRole::Rescaled : OperandRole::Parameter;
   }
@@ -234,8 +238,7 @@ struct InsertModel
   }
 };
 
-struct ConcatModel
-    : QuantizableOpInterface::ExternalModel<ConcatModel, tensor::ConcatOp> {
+struct ConcatModel : MovesCodes<ConcatModel, tensor::ConcatOp> {
   OperandRole getOperandRole(Operation *, unsigned) const {
     return OperandRole::Rescaled;
   }

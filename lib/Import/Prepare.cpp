@@ -203,9 +203,16 @@ static Value moveToF32(ImplicitLocOpBuilder &b, Operation *op) {
   return results.front();
 }
 
+/// An op with an integer form of its own must last until `make-integer`.
+static Value expandEarly(ImplicitLocOpBuilder &b, Operation *op) {
+  auto known = dyn_cast<QuantizableOpInterface>(op);
+  return known && !known.getIntegerForm() ? known.expand(b) : Value();
+}
+
 namespace {
 struct Prepare : impl::PreparePassBase<Prepare> {
   void runOnOperation() override {
+    rewriteInOrder(getOperation(), expandEarly);
     inlineHelpers(getOperation());
     rewriteInOrder(getOperation(), moveToF32);
   }

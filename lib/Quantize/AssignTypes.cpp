@@ -1,3 +1,4 @@
+#include "ForeignOps.h"
 #include "Isolated.h"
 #include "Normalizations.h"
 #include "QuantTypes.h"
@@ -97,9 +98,11 @@ public:
     Operation *twin = b.clone(*op);
     twin->setOperands(operands);
     // Rounding to 8 bits on the way to float ops would be a loss for nothing.
-    Type element = op.isHeavy() && selection.feedsOnlyFloatOps(op)
-                       ? getSumType(twin, units)
-                       : getQuantType(b.getContext(), grids.lookup(result));
+    // A foreign op is spared the second kind of result.
+    Type element =
+        op.isHeavy() && !isForeign(op) && selection.feedsOnlyFloatOps(op)
+            ? getSumType(twin, units)
+            : getQuantType(b.getContext(), grids.lookup(result));
     twin->getResult(0).setType(typeOf(result).clone(element));
     quantized[result] = twin->getResult(0);
 

@@ -52,6 +52,16 @@ Value toCodes(B &b, Value value) {
   return flipTopBit(b, codes, offset);
 }
 
+Operation *cloneOnCodes(B &b, Operation *op, ValueRange operands,
+                        Type element) {
+  SmallVector<Value> codes = llvm::map_to_vector(
+      operands, [&](Value operand) { return toCodes(b, operand); });
+  Operation *copy = b.clone(*op);
+  copy->setOperands(codes);
+  copy->getResult(0).setType(typeOf(op->getResult(0)).clone(element));
+  return copy;
+}
+
 Value fromCodes(B &b, Value codes, Type element) {
   auto bridge = UnrealizedConversionCastOp::create(
       b, typeOf(codes).clone(element), codes);

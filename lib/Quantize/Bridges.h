@@ -13,6 +13,10 @@ RankedTensorType getCodesType(Value value);
 /// The signed codes of a quantized value. Other values are unchanged.
 Value toCodes(ImplicitLocOpBuilder &b, Value value);
 
+/// A copy of `op` on the codes of `operands`, with a result of `element`.
+Operation *cloneOnCodes(ImplicitLocOpBuilder &b, Operation *op,
+                        ValueRange operands, Type element);
+
 /// A stand-in for the quantized value, which `toCodes` sees through.
 Value fromCodes(ImplicitLocOpBuilder &b, Value codes, Type element);
 

@@ -1,5 +1,6 @@
 // Each quantized op becomes integer ops between `quant.scast`s, which cancel.
 
+#include "ForeignOps.h"
 #include "Isolated.h"
 #include "Normalizations.h"
 #include "Rounding.h"
@@ -43,17 +44,6 @@ static Value lowerProduct(B &b, MulOp op) {
                  {product, double{getGrid(op.getLhs()).scale} *
                                getGrid(op.getRhs()).scale},
                  op);
-}
-
-/// A copy of `op` on the codes of `operands`.
-static Operation *cloneOnCodes(B &b, Operation *op, ValueRange operands,
-                               Type element) {
-  SmallVector<Value> codes = llvm::map_to_vector(
-      operands, [&](Value operand) { return toCodes(b, operand); });
-  Operation *copy = b.clone(*op);
-  copy->setOperands(codes);
-  copy->getResult(0).setType(typeOf(op->getResult(0)).clone(element));
-  return copy;
 }
 
 template <typename Op>
@@ -158,6 +148,8 @@ static Value lowerMap(B &b, MapOp op) {
 }
 
 static Value lowerMovement(B &b, Operation *op) {
+  if (!hasByteGrid(op->getResult(0)))
+    return {};
   Operation *copy = cloneOnCodes(b, op, op->getOperands(), b.getI8Type());
   if (auto pad = dyn_cast<PadOp>(copy))
     pad.setValue(APFloat(static_cast<float>(
@@ -208,6 +200,8 @@ static Value lowerToCodes(B &b, Operation *op) {
   if (auto cast = dyn_cast<quant::QuantizeCastOp>(op))
     return lowerQuantize(b, cast);
   if (auto known = dyn_cast<QuantizableOpInterface>(op)) {
+    if (isForeign(op))
+      return buildIntegerForm(known);
     for (auto [index, operand] : llvm::enumerate(op->getOperands()))
       if (known.getOperandRole(index) == OperandRole::Parameter &&
           isF32Tensor(operand) &&
@@ -239,9 +233,8 @@ static Value lowerToCodes(B &b, Operation *op) {
         return hasByteGrid(gather.getInput()) ? lowerMovement(b, op)
                                               : lowerEmbedding(b, gather);
       })
-      .Case([&](QuantizableOpInterface) {
-        return hasByteGrid(result) ? lowerMovement(b, op) : Value();
-      })
+      .Case<MaxPoolOp, PadOp, TransposeOp>(
+          [&](auto) { return lowerMovement(b, op); })
       .Default(Value());
 }
 
@@ -273,11 +266,30 @@ static Value lower(B &b, Operation *op) {
   return {};
 }
 
+static Value expandIfFloat(B &b, Operation *op) {
+  auto known = dyn_cast<QuantizableOpInterface>(op);
+  return known && !hasQuantizedType(op) ? known.expand(b) : Value();
+}
+
+static LogicalResult checkIsLowered(Operation *op) {
+  // Tensor ops have a meaning on any element type.
+  if (isa_and_present<tensor::TensorDialect>(op->getDialect()) ||
+      (isForeign(op) && !isa<QuantizableOpInterface>(op)) ||
+      !hasQuantizedType(op))
+    return success();
+  return op->emitOpError("has no integer form; expected ")
+         << (isForeign(op)
+                 ? "getIntegerForm to give i8 codes in the shape of its result"
+                 : "finite constant parameters, and a body of known scalar "
+                   "ops");
+}
+
 namespace {
 struct MakeInteger : impl::MakeIntegerPassBase<MakeInteger> {
   void runOnOperation() override {
     if (failed(verifyResources(getOperation())))
       return signalPassFailure();
+    rewriteInOrder(getOperation(), expandIfFloat);
     lowerIsolatedOps(getOperation());
     rewriteInOrder(getOperation(), lower);
     finishBridges(getOperation());
@@ -290,13 +302,8 @@ struct MakeInteger : impl::MakeIntegerPassBase<MakeInteger> {
                                                         cast.getInput())
                  : Value();
     });
-    WalkResult left = getOperation().walk([](Operation *op) -> WalkResult {
-      if (!isa_and_present<MinMaxDialect>(op->getDialect()) ||
-          !hasQuantizedType(op))
-        return WalkResult::advance();
-      return op->emitOpError("has no integer form; expected finite constant "
-                             "parameters, and a body of known scalar ops");
-    });
+    WalkResult left = getOperation().walk(
+        [](Operation *op) -> WalkResult { return checkIsLowered(op); });
     if (left.wasInterrupted())
       signalPassFailure();
   }

@@ -1,5 +1,6 @@
 #include "Selection.h"
 
+#include "ForeignOps.h"
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Marks.h"
@@ -130,6 +131,13 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
     if ((isa<SoftmaxOp, NormOp>(op) && !integerNorms) || scheme.isFloat ||
         op->hasAttr(kKeepFloatAttrName))
       continue;
+    if (StringRef obstacle = findForeignObstacle(op, scheme);
+        !obstacle.empty()) {
+      // A scheme that does not chain leaves all light ops in float.
+      if (scheme.chains() || op.isHeavy())
+        obstacles[op] = obstacle;
+      continue;
+    }
     // Rows of an embedding have no sum in which to take off a zero point.
     if (!scheme.chains() || (scheme.weights.format.hasZeroPoint() &&
                              isa<GatherOp>(op) && op.isHeavy())) {

@@ -62,7 +62,8 @@ def MinMax_Pointwise : NativeOpTrait<"Pointwise"> {
 }
 
 class MinMax_Quantizable<list<string> overrides = []>
-    : DeclareOpInterfaceMethods<QuantizableOpInterface, overrides>;
+    : DeclareOpInterfaceMethods<QuantizableOpInterface,
+                                ["getOperandRole"] # overrides>;
 
 defvar MinMax_Reify = [{
   LogicalResult reifyResultShapes(OpBuilder &builder,

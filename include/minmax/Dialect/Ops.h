@@ -42,6 +42,11 @@ inline bool isActivation(OperandRole role) {
          role == OperandRole::Rescaled || role == OperandRole::Mask;
 }
 
+class IntegerBuilder;
+
+/// Returns the `i8` codes of an op's result, or null if it cannot.
+using IntegerForm = std::function<Value(IntegerBuilder &)>;
+
 /// The longest row that an integer softmax or norm takes.
 inline constexpr int64_t kMaxRowLength = 32768;
 
