@@ -1,14 +1,33 @@
+# What every user of a minmax header needs. The installed package adds MLIR's
+# folders when it is found, since they may differ from this build's.
+add_library(MinMaxHeaders INTERFACE)
+set_target_properties(MinMaxHeaders PROPERTIES EXPORT_NAME Headers)
+target_include_directories(MinMaxHeaders INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(MinMaxHeaders SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include;${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
+# conda's MLIR needs the C++ runtime beside it, which may be newer than the compiler's.
+target_link_directories(MinMaxHeaders INTERFACE $<BUILD_INTERFACE:${LLVM_LIBRARY_DIR}>)
+target_compile_features(MinMaxHeaders INTERFACE cxx_std_17)
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(MinMaxHeaders INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
+endif()
+
 file(CONFIGURE OUTPUT Precompiled.cpp CONTENT "")
 add_library(MinMaxPrecompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
 target_precompile_headers(MinMaxPrecompiled PRIVATE Precompiled.h)
+target_link_libraries(MinMaxPrecompiled PRIVATE MinMaxHeaders)
 
 # One library per folder. They link the shared MLIR and LLVM: with the static
 # archives, a plugin would register every option a second time.
 function(minmax_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(MinMax${name} STATIC ${sources})
+  add_library(MinMax::${name} ALIAS MinMax${name})
+  set_target_properties(MinMax${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY MINMAX_LIBRARIES MinMax${name})
   list(TRANSFORM ARGN PREPEND MinMax)
-  target_link_libraries(MinMax${name} PUBLIC ${ARGN} LLVM)
+  target_link_libraries(MinMax${name} PUBLIC ${ARGN} MinMaxHeaders LLVM)
   if(NOT name STREQUAL Numerics)
     target_link_libraries(MinMax${name} PUBLIC MLIR)
     target_precompile_headers(MinMax${name} REUSE_FROM MinMaxPrecompiled)
@@ -28,10 +47,8 @@ minmax_library(ToCPU      Conversion/ToCPU     Dialect)
 minmax_library(Pipelines  Pipelines            Import Transforms Quantize ToLinalg ToTosa ToCPU)
 minmax_library(Execution  Execution            Pipelines)
 minmax_library(Analysis   Analysis             Execution)
-
-set_property(SOURCE Execution/Model.cpp Execution/Compile.cpp PROPERTY COMPILE_DEFINITIONS
-  MINMAX_C_COMPILER="${CMAKE_C_COMPILER}"
-  MINMAX_OPENMP_LIBRARY="${LLVM_LIBRARY_DIR}/libomp${CMAKE_SHARED_LIBRARY_SUFFIX}")
+minmax_library(API        API                  Analysis)
+minmax_library(CAPI       CAPI                 API)
 
 # The files of the HTML report, as string literals.
 foreach(name page.html style.css script.js)
@@ -40,3 +57,12 @@ foreach(name page.html style.css script.js)
   file(CONFIGURE OUTPUT Report/${name}.inc CONTENT "R\"file(@text@)file\"" @ONLY)
 endforeach()
 target_include_directories(MinMaxAnalysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+target_link_libraries(MinMaxExecution PRIVATE ${CMAKE_DL_LIBS})
+
+# The shared MLIR lacks the C API. Its target would bring in a second, static
+# MLIR, so only its file is linked, and before the shared library that it needs.
+get_target_property(mlir_c_api MLIRCAPIIR LOCATION)
+get_target_property(uses MinMaxCAPI INTERFACE_LINK_LIBRARIES)
+set_property(TARGET MinMaxCAPI PROPERTY INTERFACE_LINK_LIBRARIES
+  $<BUILD_INTERFACE:${mlir_c_api}> $<INSTALL_INTERFACE:$<TARGET_FILE:MLIRCAPIIR>> ${uses})

@@ -28,10 +28,21 @@ target_link_libraries(NumericsTests PRIVATE MinMaxNumerics GTest::gtest_main)
 set_target_properties(NumericsTests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/Numerics)
 
+add_executable(minmax-test-opt EXCLUDE_FROM_ALL API/Inputs/TestOpt.cpp)
+target_link_libraries(minmax-test-opt PRIVATE MinMax::API)
+add_executable(minmax-test-c EXCLUDE_FROM_ALL CAPI/Inputs/check.c)
+target_link_libraries(minmax-test-c PRIVATE MinMax::CAPI)
+# For clang-tidy. The test builds it apart, against an installed tree.
+add_subdirectory(../docs/examples/acme acme EXCLUDE_FROM_ALL)
+
+set(installs 0)
+if(MINMAX_INSTALL)
+  set(installs 1)
+endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(Numerics/lit.site.cfg.py.in Numerics/lit.site.cfg.py @ONLY)
 
 add_custom_target(check-minmax
   COMMAND ${MINMAX_LIT} -sv --output results.json ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS minmax minmax-opt MinMaxPlugin NumericsTests
+  DEPENDS minmax minmax-opt MinMaxPlugin NumericsTests minmax-test-opt minmax-test-c
   USES_TERMINAL)

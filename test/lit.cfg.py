@@ -18,6 +18,9 @@ config.excludes = ["Inputs", "support", "lit.cfg.py"]
 folders = [build / "bin", config.llvm_tools, Path(config.filecheck).parent, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
 config.environment["CC"] = config.c_compiler
+config.environment["CXX"] = config.cxx_compiler
+config.environment["LDFLAGS"] = config.link_flags
+config.environment["CMAKE_GENERATOR"] = config.generator
 config.environment["PYTHONPATH"] = str(tests)
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already fills the cores, so idle threads must not spin.
@@ -26,6 +29,8 @@ config.environment["OPENBLAS_NUM_THREADS"] = "1"
 
 if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc"):
     config.available_features.add("arm-emulator")
+if config.installs == "1":
+    config.available_features.add("install-rules")
 
 if shutil.which("chromium"):
     config.available_features.add("browser")
@@ -34,6 +39,7 @@ config.substitutions += [
     # Runs the test file itself, in an empty folder that is kept for debugging.
     ("%python-test", "rm -rf %t && mkdir -p %t && cd %t && %python %s"),
     ("%python", config.python),
+    ("%cmake", config.cmake),
     ("%plugin", str(build / "lib" / "MinMaxPlugin.so")),
     ("%runner-utils", str(Path(config.llvm_libraries) / "libmlir_runner_utils.so")),
     ("%build", str(build)),

@@ -11,5 +11,7 @@ target_link_libraries(MinMaxPlugin PRIVATE MinMaxPipelines)
 target_compile_definitions(minmax PRIVATE MINMAX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(MinMaxPlugin PRIVATE MINMAX_VERSION="${PROJECT_VERSION}")
 
-install(TARGETS minmax-opt minmax MinMaxPlugin
-        LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+add_executable(MinMax::minmax ALIAS minmax)
+add_executable(MinMax::minmax-opt ALIAS minmax-opt)
+add_library(MinMax::Plugin ALIAS MinMaxPlugin)
+set_target_properties(MinMaxPlugin PROPERTIES EXPORT_NAME Plugin)

@@ -6,7 +6,7 @@ macro(minmax_tablegen source)
     list(POP_FRONT pairs output generator)
     get_filename_component(folder ${CMAKE_CURRENT_BINARY_DIR}/${output} DIRECTORY)
     file(MAKE_DIRECTORY ${folder})
-    mlir_tablegen(${output} ${generator})
+    mlir_tablegen(${output} ${generator} EXTRA_INCLUDES ${MINMAX_INCLUDE_DIRS})
   endwhile()
 endmacro()
 

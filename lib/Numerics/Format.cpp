@@ -24,6 +24,12 @@ float Float8::decode(uint8_t bits) const {
   return bits < 0x80 ? magnitude : -magnitude;
 }
 
+std::string Format::getName() const {
+  if (isInteger())
+    return (kind == Unsigned ? "u" : "i") + std::to_string(bits);
+  return kind == None ? "none" : kind == E4M3 ? "f8e4m3" : "f8e5m2";
+}
+
 std::optional<Format> Format::parse(llvm::StringRef name, bool isSymmetric) {
   if (name == "f8e4m3" || name == "f8e5m2" || name == "none")
     return Format{name == "none"     ? None

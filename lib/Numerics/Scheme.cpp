@@ -3,8 +3,17 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <charconv>
+
 namespace mlir::minmax {
 using llvm::StringRef;
+
+// In the order of their enums.
+static constexpr StringRef kGranularities[] = {"tensor", "channel", "group",
+                                               "token"};
+static constexpr StringRef kRangeMethods[] = {"minmax", "percentile", "kl",
+                                              "mse"};
+static constexpr StringRef kWeightMethods[] = {"minmax", "ssz"};
 
 template <typename Enum>
 static bool pick(Enum &choice, StringRef text,
@@ -28,6 +37,20 @@ static bool parseFormat(Format &format, StringRef text) {
 static bool parseNumber(double &number, StringRef text, double low,
                         double high) {
   return !text.getAsDouble(number) && number >= low && number <= high;
+}
+
+template <typename Enum>
+static std::string printChoice(Enum choice, llvm::ArrayRef<StringRef> names) {
+  auto index = static_cast<size_t>(choice);
+  return index < names.size() ? names[index].str() : std::to_string(index);
+}
+
+static std::string printFlag(bool flag) { return flag ? "true" : "false"; }
+
+/// The shortest text that reads back as `number`.
+static std::string printNumber(double number) {
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), number).ptr};
 }
 
 /// For a setting about activations, if it `isSet` to other than its default.
@@ -61,19 +84,21 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
          return parseFormat(s.activations, text) &&
                 llvm::is_contained({4, 8, 16}, s.activations.bits);
        },
-       neverConflicts},
+       [](const Scheme &s) { return s.activations.getName(); }, neverConflicts},
       {"weight-type", "i2 to i8, u2 to u8, f8e4m3 or f8e5m2",
        "The type of weights (default i8)",
        [](Scheme &s, StringRef text) {
          return parseFormat(s.weights.format, text) &&
                 s.weights.format.bits <= 8 && text != "none";
        },
+       [](const Scheme &s) { return s.weights.format.getName(); },
        neverConflicts},
       {"activation-symmetric", "true or false",
        "Give activations no zero point (default false)",
        [](Scheme &s, StringRef text) {
          return parseFlag(s.activations.isSymmetric, text);
        },
+       [](const Scheme &s) { return printFlag(s.activations.isSymmetric); },
        [](const Scheme &s, bool) {
          return needActivations(s, s.activations.isSymmetric);
        }},
@@ -82,6 +107,7 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
        [](Scheme &s, StringRef text) {
          return parseFlag(s.weights.format.isSymmetric, text);
        },
+       [](const Scheme &s) { return printFlag(s.weights.format.isSymmetric); },
        [](const Scheme &s, bool) -> StringRef {
          return s.weights.format.isFloat8() && !s.weights.format.isSymmetric
                     ? "8-bit floats have no zero point"
@@ -90,8 +116,10 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
       {"activation-granularity", "tensor, channel, group or token",
        "What shares an activation scale (default tensor)",
        [](Scheme &s, StringRef text) {
-         return pick(s.granularity, text,
-                     {"tensor", "channel", "group", "token"});
+         return pick(s.granularity, text, kGranularities);
+       },
+       [](const Scheme &s) {
+         return printChoice(s.granularity, kGranularities);
        },
        [](const Scheme &s, bool) -> StringRef {
          if (s.granularity == Granularity::Token && s.isStatic())
@@ -102,7 +130,10 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
        "What shares a weight scale (default channel)",
        [](Scheme &s, StringRef text) {
          return pick(s.weights.granularity, text,
-                     {"tensor", "channel", "group"});
+                     llvm::ArrayRef(kGranularities).drop_back());
+       },
+       [](const Scheme &s) {
+         return printChoice(s.weights.granularity, kGranularities);
        },
        neverConflicts},
       {"group-size", "a whole number from 1 to 32768",
@@ -112,6 +143,7 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
          return !text.getAsInteger(10, size) && size > 0 &&
                 size <= kMaxGroupSize;
        },
+       [](const Scheme &s) { return std::to_string(s.weights.groupSize); },
        [](const Scheme &s, bool isOpen) -> StringRef {
          return isOpen || s.weights.groupSize == kDefaultGroupSize ||
                         s.weights.granularity == Granularity::Group ||
@@ -122,12 +154,15 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
       {"dynamic", "true or false",
        "Take activation ranges from each input at run time (default false)",
        [](Scheme &s, StringRef text) { return parseFlag(s.isDynamic, text); },
+       [](const Scheme &s) { return printFlag(s.isDynamic); },
        [](const Scheme &s, bool) { return needActivations(s, s.isDynamic); }},
       {"range-method", "minmax, percentile, kl or mse",
        "How to choose activation ranges (default minmax)",
        [](Scheme &s, StringRef text) {
-         return pick(s.rangeMethod, text,
-                     {"minmax", "percentile", "kl", "mse"});
+         return pick(s.rangeMethod, text, kRangeMethods);
+       },
+       [](const Scheme &s) {
+         return printChoice(s.rangeMethod, kRangeMethods);
        },
        findRangeConflict},
       {"percentile", "a number from 50 to 100",
@@ -135,6 +170,7 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
        [](Scheme &s, StringRef text) {
          return parseNumber(s.percentile, text, 50, 100);
        },
+       [](const Scheme &s) { return printNumber(s.percentile); },
        [](const Scheme &s, bool isOpen) -> StringRef {
          return isOpen || s.percentile == kDefaultPercentile ||
                         s.rangeMethod == RangeMethod::Percentile
@@ -144,7 +180,10 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
       {"weight-method", "minmax or ssz",
        "How to choose weight scales (default minmax)",
        [](Scheme &s, StringRef text) {
-         return pick(s.weights.usesSsz, text, {"minmax", "ssz"});
+         return pick(s.weights.usesSsz, text, kWeightMethods);
+       },
+       [](const Scheme &s) {
+         return printChoice(s.weights.usesSsz, kWeightMethods);
        },
        [](const Scheme &s, bool) -> StringRef {
          return s.weights.usesSsz && s.weights.format.isFloat8()
@@ -160,6 +199,9 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
                                    parseNumber(s.clip.max, high, 0, HUGE_VAL) &&
                                    s.clip.width() > 0);
        },
+       [](const Scheme &s) {
+         return printNumber(s.clip.min) + "," + printNumber(s.clip.max);
+       },
        [](const Scheme &s, bool) {
          return needActivations(s, !s.clip.contains(Scheme().clip));
        }},
@@ -170,6 +212,9 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
          return text == "off" ||
                 parseNumber(s.smoothAlpha.emplace(), text, 0, 1);
        },
+       [](const Scheme &s) {
+         return s.smoothAlpha ? printNumber(*s.smoothAlpha) : "off";
+       },
        [](const Scheme &s, bool) {
          return needActivations(s, s.smoothAlpha.has_value());
        }},
@@ -179,16 +224,17 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
        [](Scheme &s, StringRef text) {
          return parseFlag(s.correctsBias, text);
        },
+       [](const Scheme &s) { return printFlag(s.correctsBias); },
        neverConflicts},
       {"equalize", "true or false",
        "Even out the channel ranges of adjacent layers' weights (default "
        "false)",
        [](Scheme &s, StringRef text) { return parseFlag(s.equalizes, text); },
-       neverConflicts},
+       [](const Scheme &s) { return printFlag(s.equalizes); }, neverConflicts},
       {"float", "true or false",
        "Quantize nothing, but for what a recipe says (default false)",
        [](Scheme &s, StringRef text) { return parseFlag(s.isFloat, text); },
-       neverConflicts},
+       [](const Scheme &s) { return printFlag(s.isFloat); }, neverConflicts},
   };
   return keys;
 }

@@ -107,6 +107,23 @@ QuantizeOptions::QuantizeOptions() {
                         llvm::cl::ValueOptional);
 }
 
+QuantizeOptions::QuantizeOptions(const QuantizeConfig &config)
+    : QuantizeOptions() {
+  // Through text, so that both kinds of options meet the same checks.
+  for (auto [key, option] : llvm::zip_equal(getSchemeKeys(), scheme))
+    if (key.print(config.scheme) != key.print(Scheme()))
+      option = key.print(config.scheme);
+  target = config.target;
+  recipe = config.recipe;
+  statsFile = config.statsFile;
+  strict = config.strict;
+  quantizedIo = config.quantizedIo;
+  integerNorms = config.integerNorms;
+  splitOutliers = config.splitOutliers;
+  isa = config.isa;
+  threads = config.threads;
+}
+
 std::string listSettings(const QuantizeOptions &options) {
   std::string settings;
   for (const auto &option : options.scheme) {

@@ -30,6 +30,7 @@ struct Format {
 
   /// Reads "i2" to "i16", "u2" to "u16", "f8e4m3", "f8e5m2" or "none".
   static std::optional<Format> parse(llvm::StringRef name, bool isSymmetric);
+  std::string getName() const;
 
   bool isInteger() const { return kind == Signed || kind == Unsigned; }
   bool isFloat8() const { return kind == E4M3 || kind == E5M2; }

@@ -62,6 +62,8 @@ struct Scheme {
 struct SchemeKey {
   llvm::StringLiteral name, values, help;
   bool (*parse)(Scheme &, llvm::StringRef);
+  /// The inverse. It prints a value out of bounds too, for `parse` to refuse.
+  std::string (*print)(const Scheme &);
   /// Why its value makes no sense in this scheme, or nothing.
   llvm::StringRef (*findConflict)(const Scheme &, bool isOpen);
 };

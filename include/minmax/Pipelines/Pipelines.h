@@ -4,6 +4,7 @@
 #define MINMAX_PIPELINES_PIPELINES_H
 
 #include "minmax/Conversion/InstructionSets.h"
+#include "minmax/Pipelines/QuantizeConfig.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
@@ -12,10 +13,10 @@
 
 namespace mlir::minmax {
 
-enum class QuantizeTarget : uint8_t { Quant, Linalg, Tosa, Cpu };
-
+/// A `QuantizeConfig` that can be parsed from text.
 struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
   QuantizeOptions();
+  explicit QuantizeOptions(const QuantizeConfig &config);
 
   /// One for each of `getSchemeKeys`, such as weight-type.
   std::deque<Option<std::string>> scheme;
@@ -24,7 +25,7 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
       llvm::cl::desc("A JSON file that changes these settings for some ops")};
   Option<QuantizeTarget> target{
       *this, "target", llvm::cl::desc("What to lower the model to"),
-      llvm::cl::init(QuantizeTarget::Linalg),
+      llvm::cl::init(QuantizeConfig().target),
       llvm::cl::values(
           clEnumValN(QuantizeTarget::Linalg, "linalg",
                      "integer arithmetic in upstream dialects only"),
@@ -50,14 +51,14 @@ struct QuantizeOptions : PassPipelineOptions<QuantizeOptions> {
       *this, "split-outliers",
       llvm::cl::desc("Spread the outlier channels of a transformer over copies "
                      "(default true)"),
-      llvm::cl::init(true)};
+      llvm::cl::init(QuantizeConfig().splitOutliers)};
   Option<std::string> isa{*this, "isa", llvm::cl::desc(getInstructionSetHelp()),
-                          llvm::cl::init("host")};
+                          llvm::cl::init(QuantizeConfig().isa)};
   Option<unsigned> threads{
       *this, "threads",
       llvm::cl::desc(
           "For target=cpu, threads per kernel; more than one needs OpenMP"),
-      llvm::cl::init(1)};
+      llvm::cl::init(QuantizeConfig().threads)};
 };
 
 /// From a float model with stats to a quantized one: `--quantize-minmax`.
