@@ -88,7 +88,7 @@ static void writeLayer(Writer &out, const Comparison &comparison, size_t index,
   out.attribute("kind", layer.kind);
   if (!layer.isQuantized())
     out.attribute("why_float", layer.whyFloat);
-  if (layer.hasWeights)
+  if (layer.hasWeights())
     out.attribute("weights", layer.describeWeights());
   out.attribute("multiply_adds", std::llround(layer.multiplyAdds));
   out.number("error_share", allEffects > 0 ? layer.effect / allEffects : 0);

@@ -57,8 +57,8 @@ std::string getName(Format format) {
 }
 
 std::string LayerFindings::describeWeights() const {
-  if (!hasWeights || !isQuantized())
-    return hasWeights ? "f32" : "";
+  if (!hasWeights() || !isQuantized())
+    return hasWeights() ? "f32" : "";
   constexpr const char *kUnits[] = {"tensor", "channel", "group"};
   return getName(scheme.weights.format) + " per " +
          kUnits[static_cast<int>(scheme.weights.granularity)];
@@ -83,7 +83,7 @@ double Findings::getInt8Share() const {
     // With a scale per input channel, the products are of floats.
     if (layer.isQuantized() && s.activations.isInteger() &&
         s.activations.bits <= 8 &&
-        (!layer.hasWeights || (s.weights.format.isInteger() &&
+        (!layer.hasWeights() || (s.weights.format.isInteger() &&
                                s.granularity != Granularity::Channel)))
       narrow += layer.multiplyAdds;
   }

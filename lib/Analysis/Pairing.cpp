@@ -173,7 +173,9 @@ static void describe(size_t index, const DenseMap<Operation *, size_t> &indices,
     layer.whyFloat = reason.str();
   auto known = dyn_cast<QuantizableOpInterface>(op);
   layer.isHeavy = known && known.isHeavy();
-  layer.hasWeights = layer.isHeavy && !isa<MatmulOp>(op);
+  for (auto [place, operand] : llvm::enumerate(op->getOperands()))
+    if (known && known.getOperandRole(place) == OperandRole::Weight)
+      layer.weights = multiplySizes(shapeOf(operand));
   if (std::optional<Channels> channels = getInputChannels(op)) {
     layer.hasChannelStats = true;
     layer.hasChannelMeans = !channels->means.empty();

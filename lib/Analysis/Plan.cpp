@@ -1,9 +1,25 @@
 #include "Plan.h"
 
+#include "Phrases.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::minmax {
+
+std::string spell(const Step &step) {
+  return llvm::join(llvm::map_range(step.rules, formatRule), "");
+}
+
+std::string summarize(const Step &step) {
+  const Rule &rule = step.rules.back();
+  std::string text = StringRef(rule.settings).trim().str();
+  if (!rule.name.empty())
+    text += " for " + formatName(rule.name);
+  if (step.rules.size() > 1)
+    text += " and " + std::to_string(step.rules.size() - 1) + " more";
+  return text;
+}
 
 std::vector<Rule> listRules(ArrayRef<Step> plan) {
   struct Merged {

@@ -13,6 +13,10 @@ struct Step {
   double cost = 0, gain = 0;
 };
 
+/// In full, to tell steps apart; and in brief, for people.
+std::string spell(const Step &step);
+std::string summarize(const Step &step);
+
 using Plan = std::vector<Step>;
 
 /// One rule for all ops, and then one for each op that differs. Later settings

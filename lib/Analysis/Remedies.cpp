@@ -29,20 +29,25 @@ std::vector<Rule> Remedy::getRules(const Findings &findings) const {
   return rules;
 }
 
-double estimateTime(const LayerFindings &layer, const Scheme &s) {
-  // What one pass over an element costs, as a byte and as a float.
+/// What `layer` would cost under `s`, in the time of an int8 multiply-add. It is
+/// a model, so that the machine and its load cannot change a recipe.
+static double estimateCost(const LayerFindings &layer, const Scheme &s) {
+  // One pass over an element, as a byte and as a float.
   constexpr double kByte = 10, kFloat = 30;
   double products = layer.multiplyAdds, elements = layer.elements;
+  // Even the rows of an embedding that are never read count, for their size.
+  double weights = static_cast<double>(layer.weights) * kByte *
+                   (s.isFloat ? 32 : s.weights.format.bits) / 8;
   if (s.chains() || !layer.isHeavy)
-    return products * s.weights.format.bits / 8 +
-           elements * (s.chains() ? kByte : kFloat);
+    return products + weights + elements * (s.chains() ? kByte : kFloat);
   double read = 0;
   for (const Port &input : layer.inputs)
-    read += input.values->getCount() / layer.output.values->getCount();
+    read += input.values->getCount() /
+            std::max(layer.output.values->getCount(), 1.0);
   if (!s.roundsActivations() || !s.activations.isInteger())
-    return 4 * products + elements * (1 + read) * kFloat;
+    return 4 * products + weights + elements * (1 + read) * kFloat;
   double bytes = s.activations.bits > 8 ? 2 : 1;
-  return bytes * products +
+  return bytes * products + weights +
          elements * (bytes + read * (bytes + (s.isDynamic ? 2 : 1))) * kFloat;
 }
 
@@ -80,10 +85,10 @@ void Doctor::offer(ArrayRef<size_t> targets, const Twine &settings,
         llvm::errorToBool(scheme.check(remedy.settings, /*isOpen=*/true)))
       return;
     remedy.layers.push_back(target);
-    // Floats also slow the neighbours, so nothing but the free ones is.
+    // Even where the layer itself gets no slower, its neighbours do.
     if (!isFree)
-      remedy.cost += std::max(estimateTime(changed, scheme) -
-                                  estimateTime(changed, changed.scheme),
+      remedy.cost += std::max(estimateCost(changed, scheme) -
+                                  estimateCost(changed, changed.scheme),
                               changed.elements);
   }
   if (!remedy.layers.empty() && (isFree || relief >= kLeastRelief))
@@ -178,11 +183,11 @@ void Doctor::treatActivations(const Port &port) {
 
 void Doctor::treatWeights() {
   const WeightScheme &weights = layer.scheme.weights;
-  diagnosis.cause = layer.hasWeights
+  diagnosis.cause = layer.hasWeights()
                         ? "Most of its error is from rounding its weights to " +
                               layer.describeWeights() + "."
                         : "Most of its error is from its integer arithmetic.";
-  if (layer.hasWeights) {
+  if (layer.hasWeights()) {
     if (weights.granularity == Granularity::Tensor)
       offer(index, "weight-granularity=channel", 0, /*isFree=*/true);
     if (layer.hasChannelMeans && !layer.scheme.correctsBias)
@@ -200,7 +205,7 @@ Diagnosis Doctor::examine() {
   const Format &weights = layer.scheme.weights.format;
   // An input is to blame if it is no finer than the weights.
   bool isFine = StringRef(port.type).ends_with("16") ||
-                (layer.hasWeights && weights.bits < 8 &&
+                (layer.hasWeights() && weights.bits < 8 &&
                  layer.scheme.activations.bits >= 8);
   if (port.isOwn && (&port == &layer.output ? layer.blamesOutput() : !isFine))
     treatActivations(port);

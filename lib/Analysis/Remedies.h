@@ -16,7 +16,7 @@ struct Remedy {
   SmallVector<size_t> layers;
   /// As in a rule.
   std::string settings;
-  /// The time that it adds, as `estimateTime` gives it; 0 if it is free.
+  /// An estimate of what it adds, in int8 multiply-adds; 0 if it is free.
   double cost = 0;
   /// The share of the layer's error that it should remove; 0 if only a trial
   /// can tell.
@@ -34,10 +34,6 @@ struct Diagnosis {
 
 /// Empty for a layer that does no harm.
 Diagnosis diagnose(const Findings &findings, size_t layer);
-
-/// The time that `layer` would take under `scheme`, in int8 multiply-adds. It
-/// is a model, so that the machine and its load cannot change a recipe.
-double estimateTime(const LayerFindings &layer, const Scheme &scheme);
 
 } // namespace mlir::minmax
 

@@ -153,29 +153,21 @@ LogicalResult Search::adopt(Trial trial, const Twine &what) {
   return success();
 }
 
-static std::string describeStep(const Step &step) {
-  const Rule &rule = step.rules.front();
-  std::string text = StringRef(rule.settings).trim().str();
-  if (!rule.name.empty())
-    text += " for " + formatName(rule.name);
-  if (step.rules.size() > 1)
-    text += llvm::formatv(" and {0} more", step.rules.size() - 1);
-  return text;
-}
-
 FailureOr<bool> Search::tryStep(const Step &step, double leastGain) {
-  if (isDone() || !hasTime() || !tried.insert(describeStep(step)).second)
+  if (isDone() || !hasTime() || !tried.insert(spell(step)).second)
     return false;
   Plan plan = best->plan;
   plan.push_back(step);
+  if (!bench.allows(listRules(plan)))
+    return false;
   FailureOr<Trial> trial = attempt(std::move(plan));
   if (failed(trial))
     return failure();
   if (trial->sqnr < best->sqnr + leastGain) {
-    note(describeStep(step), *trial, "; left out");
+    note(summarize(step), *trial, "; left out");
     return false;
   }
-  if (failed(adopt(std::move(*trial), describeStep(step))))
+  if (failed(adopt(std::move(*trial), summarize(step))))
     return failure();
   return true;
 }
@@ -185,18 +177,12 @@ FailureOr<bool> Search::tryStep(const Step &step, double leastGain) {
 //===----------------------------------------------------------------------===//
 
 LogicalResult Search::tryFreeSettings() {
-  bool lacksStats = false;
   for (StringRef settings :
        {" range-method=mse", " smooth-alpha=0.5", " bias-correction=true",
-        " equalize=true", " range-method=percentile"}) {
-    if (isDone())
-      return success();
-    if (!bench.allows(makeRule(settings)))
-      lacksStats |= settings.contains("bias");
-    else if (failed(tryStep({{makeRule(settings)}}, kLeastGain)))
+        " equalize=true", " range-method=percentile"})
+    if (failed(tryStep({{makeRule(settings)}}, kLeastGain)))
       return failure();
-  }
-  if (lacksStats)
+  if (!isDone() && !bench.allows(makeRule(" bias-correction=true")))
     log << "note: range methods and bias correction cost no time, but need "
            "`minmax calibrate --distributions`\n";
   return success();
@@ -241,6 +227,7 @@ static double getPrice(const Step &step) {
 FailureOr<bool> Search::payForRemedies(const Findings &findings) {
   Plan steps;
   std::vector<Remedy> remedies;
+  llvm::StringMap<size_t> places;
   double most = 0;
   DenseSet<size_t> quantized;
   for (auto [index, layer] : llvm::enumerate(findings.layers)) {
@@ -249,12 +236,18 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
     for (const Remedy &remedy : diagnose(findings, index).remedies) {
       Step step{remedy.getRules(findings), remedy.cost,
                 remedy.relief * layer.effect};
-      if (remedy.cost > 0 && !tried.count(describeStep(step))) {
-        most = std::max(most, step.gain);
+      if (remedy.cost == 0 || tried.count(spell(step)))
+        continue;
+      // Queries and keys, for one, are both helped by their reader.
+      auto [place, isNew] = places.try_emplace(spell(step), steps.size());
+      if (isNew) {
         steps.push_back(std::move(step));
         remedies.push_back(remedy);
-        break;
+      } else {
+        steps[place->second].gain += step.gain;
       }
+      most = std::max(most, steps[place->second].gain);
+      break;
     }
   }
   double wanted = estimateExcess() * findings.sumEffects();
@@ -273,13 +266,13 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
       quantized = std::move(left);
     }
     wanted -= steps[index].gain;
-    tried.insert(describeStep(steps[index]));
+    tried.insert(spell(steps[index]));
     plan.push_back(steps[index]);
   }
   size_t added = plan.size() - best->plan.size();
   if (added == 0)
     return false;
-  std::string what = describeStep(plan[best->plan.size()]);
+  std::string what = summarize(plan[best->plan.size()]);
   if (added > 1)
     what += llvm::formatv(", and {0} more remedies", added - 1);
   FailureOr<Trial> trial = attempt(std::move(plan));
@@ -289,12 +282,11 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
 }
 
 LogicalResult Search::allowForDrift() {
-  Step step{{makeRule(kDynamicSettings)}};
   if (!best->heldOut ||
-      best->heldOut->getSqnr() > best->chosen->getSqnr() - kDrift ||
-      !bench.allows(step.rules.front()))
+      best->heldOut->getSqnr() > best->chosen->getSqnr() - kDrift)
     return success();
-  return success(succeeded(tryStep(step, -kDrift)));
+  return tryStep({{makeRule(kDynamicSettings.str() + " range-method=minmax")}},
+                 -kDrift);
 }
 
 LogicalResult Search::prune() {
@@ -317,7 +309,7 @@ LogicalResult Search::prune() {
       break;
     Plan plan = now.plan;
     std::string what =
-        "without " + describeStep(std::exchange(plan[index], {}));
+        "without " + summarize(std::exchange(plan[index], {}));
     FailureOr<Trial> trial = attempt(std::move(plan));
     if (failed(trial))
       return failure();

@@ -73,9 +73,9 @@ LogicalResult Workbench::applyRules(ModuleOp copy, ArrayRef<Rule> added) const {
   return chooseSchemes(copy, listSettings(study.options), rules);
 }
 
-bool Workbench::allows(const Rule &rule) const {
-  Silence refusals(rule.loc.getContext(), /*dropsErrors=*/true);
-  return succeeded(applyRules(*copyFloat(), rule));
+bool Workbench::allows(ArrayRef<Rule> added) const {
+  Silence refusals(study.entry.loc.getContext(), /*dropsErrors=*/true);
+  return succeeded(applyRules(*copyFloat(), added));
 }
 
 LogicalResult Workbench::prepare(ModuleOp copy, ArrayRef<Rule> added) const {

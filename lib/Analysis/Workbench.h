@@ -35,8 +35,8 @@ public:
     return ModuleOp(study.module).clone();
   }
 
-  /// Whether `rule` makes sense after those, and its stats are there.
-  bool allows(const Rule &rule) const;
+  /// Whether `added` make sense after those, and their stats are there.
+  bool allows(ArrayRef<Rule> added) const;
 
   /// The two halves of quantizing a copy. The first leaves a float model that
   /// computes the same. `added` come after the given rules.

@@ -59,8 +59,8 @@ struct LayerFindings {
   Scheme scheme;
   /// Empty if it is quantized.
   std::string whyFloat;
-  bool isHeavy = false, hasWeights = false, hasChannelStats = false,
-       hasChannelMeans = false;
+  bool isHeavy = false, hasChannelStats = false, hasChannelMeans = false;
+  int64_t weights = 0;
   SmallVector<Port, 2> inputs;
   Port output;
 
@@ -73,6 +73,7 @@ struct LayerFindings {
   double effect = 0;
 
   bool isQuantized() const { return whyFloat.empty(); }
+  bool hasWeights() const { return weights > 0; }
   /// Whether rounding the output makes a good part of its own error.
   bool blamesOutput() const {
     return output.rounding && output.rounding->noise >= own.noise / 3;
