@@ -19,9 +19,14 @@ Batches::Batches(const Samples &samples, unsigned threads, MLIRContext *context)
   }
 }
 
-Batches Batches::takeEvery(size_t step, size_t first) const {
+Batches Batches::take(ArrayRef<int64_t> chosen) const {
   Batches taken = *this;
-  taken.numbers.clear();
+  taken.numbers = chosen;
+  return taken;
+}
+
+Batches Batches::takeEvery(size_t step, size_t first) const {
+  Batches taken = take({});
   for (size_t i = first; i < size(); i += step)
     taken.numbers.push_back(numbers[i]);
   return taken;
@@ -38,7 +43,7 @@ Batches Batches::takeSpread(size_t count) const {
 int64_t Batches::countSamples() const {
   int64_t count = 0;
   for (int64_t number : numbers)
-    count += getFirstSample(number + 1) - getFirstSample(number);
+    count += countSamples(number);
   return count;
 }
 

@@ -15,14 +15,19 @@ public:
 
   /// Every `step`th, from the one at `first` on.
   Batches takeEvery(size_t step, size_t first = 0) const;
+  Batches take(ArrayRef<int64_t> chosen) const;
   /// At most `count`, evenly spread.
   Batches takeSpread(size_t count) const;
 
   const Samples &getSamples() const { return *samples; }
+  ArrayRef<int64_t> getNumbers() const { return numbers; }
   size_t size() const { return numbers.size(); }
   int64_t countSamples() const;
   /// Samples are numbered from 0 through all files.
   int64_t getFirstSample(int64_t batch) const { return (*starts)[batch]; }
+  int64_t countSamples(int64_t batch) const {
+    return getFirstSample(batch + 1) - getFirstSample(batch);
+  }
   /// Such as "sample 3 of x.npy".
   std::string describeSample(int64_t sample) const;
 

@@ -194,8 +194,7 @@ static LogicalResult runProbes(const Model &model, const Batches &batches,
       "calibrating", [&](size_t worker, int64_t number, const Batch &batch) {
         current = &shares[worker];
         current->firstSample = batches.getFirstSample(number);
-        current->real =
-            batches.getFirstSample(number + 1) - current->firstSample;
+        current->real = batches.countSamples(number);
         current->size = std::max(batch.size, current->real);
         return runners[worker].call(batch.arguments);
       });

@@ -15,6 +15,11 @@ FailureOr<Results> runBatch(Runner &runner, const Batch &batch) {
   return results;
 }
 
+static FailureOr<Results> runBatch(std::optional<Runner> &runner,
+                                   const Model &model, const Batch &batch) {
+  return runBatch(runner ? *runner : runner.emplace(model), batch);
+}
+
 Score compareResults(const Results &expected, const Results &actual) {
   Score score;
   for (auto [wanted, found] : llvm::zip_equal(expected, actual)) {
@@ -79,9 +84,8 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
                          const Batch &batch) -> std::shared_ptr<const Results> {
     if (std::scoped_lock held(lock); remembered.contains(number))
       return remembered.at(number);
-    std::optional<Runner> &runner = inFloat[worker];
     FailureOr<Results> results =
-        runBatch(runner ? *runner : runner.emplace(reference), batch);
+        runBatch(inFloat[worker], reference, batch);
     if (failed(results))
       return nullptr;
     size_t bytes = sizeof(Results);
@@ -101,14 +105,13 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
         getExpected(worker, number, batch);
     if (!expected)
       return failure();
-    std::optional<Runner> &runner = quantized[worker];
     FailureOr<Results> actual =
-        runBatch(runner ? *runner : runner.emplace(model), batch);
+        runBatch(quantized[worker], model, batch);
     if (failed(actual))
       return failure();
     Score own = compareResults(*expected, *actual);
     int64_t first = batches.getFirstSample(number);
-    own.samples = batches.getFirstSample(number + 1) - first;
+    own.samples = batches.countSamples(number);
     if (failed(addClasses(own, expected->front(), actual->front(), first)))
       return failure();
     std::scoped_lock held(lock);
@@ -117,6 +120,61 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
   };
   if (failed(batches.forEach(progressLabel, visit)))
     return failure();
+  return all;
+}
+
+/// How far the greatest score is ahead of the next.
+static float findLead(std::vector<float> scores) {
+  if (scores.size() < 2 || !HostTensor{{}, scores}.isFinite())
+    return 0;
+  std::partial_sort(scores.begin(), scores.begin() + 2, scores.end(),
+                    std::greater<>());
+  return scores[0] - scores[1];
+}
+
+FailureOr<Score> Judge::boundDrop(const Model &model, const Batches &batches,
+                                  double points) {
+  constexpr StringLiteral kLabel = "judging";
+  if (llvm::all_of(batches.getNumbers(),
+                   [&](int64_t number) { return remembered.contains(number); }))
+    return score(model, batches, kLabel);
+  constexpr float kWrong = -1;
+  std::vector<std::pair<float, int64_t>> leads;
+  std::vector<std::optional<Runner>> runners(batches.countWorkers());
+  std::mutex lock;
+  auto visit = [&](size_t worker, int64_t number, const Batch &batch) {
+    FailureOr<Results> results = runBatch(runners[worker], model, batch);
+    if (failed(results))
+      return failure();
+    int64_t count = batches.countSamples(number) * labelsPerSample;
+    FailureOr<int64_t> correct = study.labels->countCorrect(
+        results->front(), batches.getFirstSample(number) * labelsPerSample,
+        count);
+    float lead = findLead(getFloats(results->front()));
+    std::scoped_lock held(lock);
+    leads.emplace_back(correct == count ? lead : kWrong, number);
+    return LogicalResult(correct);
+  };
+  if (failed(batches.forEach(kLabel, visit)))
+    return failure();
+  llvm::sort(leads);
+  auto order = llvm::to_vector(llvm::make_second_range(leads));
+
+  Score all;
+  ArrayRef<int64_t> left = order;
+  size_t count = llvm::count(llvm::make_first_range(leads), kWrong);
+  do {
+    FailureOr<Score> part =
+        score(model, batches.take(left.take_front(count)), kLabel);
+    if (failed(part))
+      return failure();
+    all.merge(*part);
+    all.labelled = batches.countSamples() * labelsPerSample;
+    left = left.drop_front(std::min(count, left.size()));
+    count = (order.size() - left.size()) / 2 + batches.countWorkers();
+  } while (!left.empty() && all.getDrop() > points);
+  all.samples = batches.countSamples();
+  all.isBound = !left.empty();
   return all;
 }
 

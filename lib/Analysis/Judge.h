@@ -28,6 +28,12 @@ public:
   FailureOr<Score> score(const Model &model, const Batches &batches,
                          StringRef progressLabel = "");
 
+  /// As `score`, but it may stop once the drop is sure to be within `points`.
+  /// The slow float model can gain only where `model` is wrong, so it runs
+  /// there first, and then where `model` is least sure.
+  FailureOr<Score> boundDrop(const Model &model, const Batches &batches,
+                             double points);
+
 private:
   Judge(const Study &study, const Model &reference)
       : study(study), reference(reference) {}

@@ -107,6 +107,8 @@ bool Search::meets(const std::optional<Score> &score) const {
 }
 
 std::string Search::describe(const Score &score) const {
+  if (score.isBound)
+    return llvm::formatv("a drop of at most {0:f2} points", score.getDrop());
   std::string text = formatDecibels(score.getSqnr());
   if (score.labelled > 0)
     text += llvm::formatv(", a drop of {0:f2} points", score.getDrop());
@@ -140,7 +142,9 @@ FailureOr<Trial> Search::attempt(Plan plan) {
 LogicalResult Search::assess(Trial &trial, const Batches &batches,
                              std::optional<Score> &score) {
   if (!score)
-    score = std::optional<Score>(judge.score(trial.model, batches, "judging"));
+    score = std::optional<Score>(
+        goal.minSqnr ? judge.score(trial.model, batches, "judging")
+                     : judge.boundDrop(trial.model, batches, *goal.maxDrop));
   return success(score.has_value());
 }
 
@@ -282,8 +286,8 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
 }
 
 LogicalResult Search::allowForDrift() {
-  if (!best->heldOut ||
-      best->heldOut->getSqnr() > best->chosen->getSqnr() - kDrift)
+  if (isDone() || !best->heldOut ||
+      best->heldOut->getSqnr() > best->sqnr - kDrift)
     return success();
   return tryStep({{makeRule(kDynamicSettings.str() + " range-method=minmax")}},
                  -kDrift);

@@ -2,6 +2,7 @@
 """`minmax tune` meets its goal on samples that did not steer it, or says that it cannot."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,17 @@ assert rules == tune(f"--min-sqnr={start + 5}", "--threads=1")[0]
 rules, y = tune("--quantize=weight-type=i4", "--labels=labels.npy", "--max-drop=8")
 assert rules[0] == {"weight-type": "i4"} and len(rules) > 1
 assert np.mean(y.argmax(1) != expected.argmax(1)) <= 0.08
+
+# A bound on the drop must hold, also where noisy labels let the quantized model gain.
+labels = np.where(random.random(len(x)) < 0.8, expected.argmax(1), expected.argsort(1)[:, -2])
+np.save("noisy.npy", labels)
+flags = ["--quantize=weight-type=i5", "--labels=noisy.npy", "--max-drop=12"]
+log = tools.call(*command, *flags, "-o", "recipe.json").stderr
+bound = float(re.search(r"at most (\S+) points on 300 held-out samples", log)[1])
+(y,) = tools.run(tools.quantize(model, "quant", "recipe=recipe.json"), [x])
+lost = (expected.argmax(1) == labels).astype(int) - (y.argmax(1) == labels)
+assert 100 * lost[1::2].mean() < bound <= 12
+assert abs(bound - 100 * np.mean(lost[1::2] > 0)) < 0.01
 
 # Only the held-out samples drift, so the chosen ones alone would end the search at once.
 shifted = x.copy()

@@ -18,6 +18,8 @@ struct Score {
   /// Rows of the first result, and those whose greatest element stays in place.
   int64_t rows = 0, agreeing = 0;
   int64_t labelled = 0, correct = 0, correctInFloat = 0;
+  /// If set, only the drop has a meaning, and the true one may be less.
+  bool isBound = false;
 
   void merge(const Score &other);
   /// Each result counts alike, whatever its size and scale.
