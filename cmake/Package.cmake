@@ -18,6 +18,6 @@ set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS mlir-22-tools)
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME minmax-dev)
 set(CPACK_DEBIAN_DEV_DESCRIPTION "Libraries, headers, TableGen files and the CMake package.")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-    "minmax (= ${PROJECT_VERSION}), libmlir-22-dev, llvm-22-dev, mlir-22-tools")
+    "minmax (= ${PROJECT_VERSION}), libmlir-22-dev, llvm-22-dev, mlir-22-tools, libzip-dev")
 
 include(CPack)

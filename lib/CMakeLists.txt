@@ -58,7 +58,11 @@ foreach(name page.html style.css script.js)
 endforeach()
 target_include_directories(MinMaxAnalysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-target_link_libraries(MinMaxExecution PRIVATE ${CMAKE_DL_LIBS})
+# Debian's CMake package of libzip needs its tools installed too.
+find_path(MINMAX_ZIP_INCLUDE_DIR zip.h HINTS ${LLVM_INCLUDE_DIRS} REQUIRED)
+find_library(MINMAX_ZIP_LIBRARY zip HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+set_property(SOURCE Execution/Zip.cpp PROPERTY INCLUDE_DIRECTORIES ${MINMAX_ZIP_INCLUDE_DIR})
+target_link_libraries(MinMaxExecution PRIVATE ${MINMAX_ZIP_LIBRARY} ${CMAKE_DL_LIBS})
 
 # The shared MLIR lacks the C API. Its target would bring in a second, static
 # MLIR, so only its file is linked, and before the shared library that it needs.

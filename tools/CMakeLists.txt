@@ -8,6 +8,7 @@ add_library(MinMaxPlugin MODULE plugin/Plugin.cpp)
 set_target_properties(MinMaxPlugin PROPERTIES PREFIX "")
 target_link_libraries(MinMaxPlugin PRIVATE MinMaxPipelines)
 
+target_compile_definitions(minmax-opt PRIVATE MINMAX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(minmax PRIVATE MINMAX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(MinMaxPlugin PRIVATE MINMAX_VERSION="${PROJECT_VERSION}")
 

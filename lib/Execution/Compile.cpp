@@ -46,12 +46,11 @@ linkShared(const Objects &objects, bool usesThreads) {
   SmallVector<std::string> command{*linker, "-shared", "-o", library};
   for (const auto &object : objects) {
     command.push_back((folder + "/" + Twine(command.size()) + ".o").str());
-    if (llvm::Error error =
-            llvm::writeToOutput(command.back(), [&](raw_ostream &os) {
-              os << object->getBuffer();
-              return llvm::Error::success();
-            }))
-      return error;
+    if (failed(writeFile(command.back(), [&](raw_ostream &os) {
+          os << object->getBuffer();
+          return success();
+        })))
+      return llvm::createStringError("cannot write its parts; set TMPDIR");
   }
   command.emplace_back("-lm");
   if (usesThreads) {

@@ -6,16 +6,13 @@
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/VirtualOutputBackends.h"
-#include "llvm/Support/WithColor.h"
 
 namespace mlir::minmax {
 
 OwningOpRef<ModuleOp>
 loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
            MLIRContext *context) {
-  auto file = readInputFile(path);
+  auto file = readInputFile(path, FileKind::Module);
   if (!file) {
     emitError(UnknownLoc::get(context)) << llvm::toString(file.takeError());
     return {};
@@ -43,37 +40,15 @@ static bool hasOwnLocations(ModuleOp module) {
 }
 
 LogicalResult saveModule(ModuleOp module, StringRef path) {
-  return writeFile(path, [&](raw_ostream &os) {
+  auto write = [&](raw_ostream &os) {
     if (path.ends_with(".mlirbc"))
       return writeBytecodeToFile(module, os);
     module.print(os,
                  OpPrintingFlags().enableDebugInfo(hasOwnLocations(module)));
     os << "\n";
     return success();
-  });
-}
-
-LogicalResult writeFile(StringRef path,
-                        function_ref<LogicalResult(raw_ostream &)> write) {
-  auto report = [&](llvm::Error error) {
-    if (!error)
-      return success();
-    llvm::WithColor::error()
-        << "cannot write " << llvm::toString(std::move(error)) << "\n";
-    return failure();
   };
-  // Renaming over a symbolic link would replace the link, not the file.
-  SmallString<128> target;
-  if (path == "-" || llvm::sys::fs::real_path(path, target))
-    target = path;
-  auto file = llvm::vfs::OnDiskOutputBackend().createFile(
-      target, llvm::vfs::OutputConfig().setNoImplyCreateDirectories());
-  if (!file)
-    return report(file.takeError());
-  if (succeeded(write(file->getOS())))
-    return report(file->keep());
-  (void)report(file->discard());
-  return failure();
+  return writeFile(path, write, FileKind::Module);
 }
 
 } // namespace mlir::minmax

@@ -165,6 +165,9 @@ LogicalResult Runner::call(ArrayRef<Tensor> arguments) {
   for (auto [tensor, type, place] :
        llvm::zip_equal(results, entry.type.getResults(), places)) {
     bool isStatic = cast<ShapedType>(type).hasStaticShape();
+    if (isStatic && !fitsInMemory(countBytes(tensor)))
+      return emitError(entry.loc) << "cannot allocate " << countBytes(tensor)
+                                  << " bytes for a result";
     if (isStatic)
       tensor.bytes.resize(countBytes(tensor));
     pass(isStatic ? tensor.bytes.data() : static_cast<void *>(&place));

@@ -1,18 +1,19 @@
 #include "minmax/Execution/Npy.h"
 
-#include "minmax/Execution/Files.h"
+#include "Zip.h"
+#include "minmax/Execution/Pages.h"
+#include "minmax/Import/InputFile.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 
 namespace mlir::minmax {
 
 static constexpr llvm::StringLiteral kMagic = "\x93NUMPY";
-/// NumPy's own reader stops at 10,000 bytes.
-static constexpr uint64_t kMaxHeaderBytes = 65536;
 static constexpr char kNativeOrder = llvm::sys::IsLittleEndianHost ? '<' : '>';
 
 /// NumPy's type codes, without the byte order.
@@ -48,25 +49,17 @@ static std::optional<Shape> parseShape(StringRef text) {
   return shape;
 }
 
-FailureOr<NpyFile> NpyFile::open(StringRef path, MLIRContext *context) {
-  auto error = [&] { return emitFileError(context, path); };
-  uint64_t fileSize = 0;
-  if (std::error_code code = llvm::sys::fs::file_size(path, fileSize))
-    return error() << (code == std::errc::operation_not_permitted
-                           ? "expected a regular .npy file"
-                           : code.message());
-  auto start = llvm::MemoryBuffer::getFileSlice(
-      path, std::min(fileSize, kMaxHeaderBytes), 0);
-  if (!start)
-    return error() << start.getError().message();
+size_t NpyFile::getStoredWidth() const {
+  return isLongDouble ? sizeof(long double)
+                      : getByteWidth(type.getElementType());
+}
 
-  StringRef text = (*start)->getBuffer();
+llvm::Expected<NpyFile> NpyFile::parse(StringRef text, uint64_t size,
+                                       MLIRContext *context) {
   if (!text.consume_front(kMagic) || text.size() < 6 || text[0] < 1 ||
       text[0] > 3)
-    return error() << "expected a .npy file, as numpy.save writes"
-                   << (text.starts_with("PK")
-                           ? ", but this is a zip or .npz archive"
-                           : "");
+    return llvm::createStringError(
+        "expected a .npy file, as numpy.save writes");
   size_t preamble = text[0] == 1 ? 4 : 6;
   size_t length = text[0] == 1
                       ? llvm::support::endian::read16le(text.data() + 2)
@@ -77,31 +70,66 @@ FailureOr<NpyFile> NpyFile::open(StringRef path, MLIRContext *context) {
   auto sizes = findField(header, "shape", "\\(([^)]*)\\)");
   std::optional<Shape> shape = sizes ? parseShape(*sizes) : std::nullopt;
   if (header.size() != length || !code || !order || !shape)
-    return error() << "expected a .npy header with a plain 'descr', "
-                      "'fortran_order' and 'shape'";
-
-  Type element;
-  for (auto [known, type] : getTypeCodes(context))
-    if (code->ltrim("<>|=") == known)
-      element = type;
-  if (!element)
-    return error() << "expected floats, integers or booleans, but the type is '"
-                   << *code << "'";
+    return llvm::createStringError("expected a .npy header with a plain "
+                                   "'descr', 'fortran_order' and 'shape'");
 
   NpyFile file;
-  file.path = path.str();
+  StringRef kind = code->ltrim("<>|=");
+  // The file does not tell x87's format from IEEE's. NumPy takes the host's.
+  file.isLongDouble = kind == "f" + std::to_string(sizeof(long double));
+  Type element;
+  for (auto [known, type] : getTypeCodes(context))
+    if (known == (file.isLongDouble ? "f8" : kind))
+      element = type;
+  if (!element)
+    return llvm::createStringError(
+        "expected floats, integers or booleans, but the type is '" + *code +
+        "'");
   file.type = RankedTensorType::get(*shape, element);
   file.dataOffset = kMagic.size() + preamble + length;
   file.isByteSwapped =
       StringRef("<>").contains(code->front()) && code->front() != kNativeOrder;
   file.isColumnMajor = *order == "True";
-  uint64_t bytes = getByteWidth(element);
-  for (int64_t size : *shape)
-    bytes = llvm::SaturatingMultiply(bytes, static_cast<uint64_t>(size));
-  if (bytes != fileSize - file.dataOffset)
-    return error() << "expected " << bytes << " bytes of data for " << file.type
-                   << ", but found " << fileSize - file.dataOffset;
+
+  // Sizes beside a 0 must not overflow either.
+  auto bytes = static_cast<int64_t>(file.getStoredWidth());
+  for (int64_t extent : *shape)
+    if (llvm::MulOverflow(bytes, std::max<int64_t>(extent, 1), bytes))
+      return llvm::createStringError(llvm::formatv(
+          "the header claims '{0}', which no file can hold", file.type));
+  if (llvm::is_contained(*shape, 0))
+    bytes = 0;
+  if (static_cast<uint64_t>(bytes) != size - file.dataOffset)
+    return llvm::createStringError(
+        llvm::formatv("expected {0} bytes of data for '{1}', but found {2}",
+                      bytes, file.type, size - file.dataOffset));
   return file;
+}
+
+FailureOr<NpyFile> NpyFile::open(StringRef whole, MLIRContext *context,
+                                 Filter fits) {
+  auto [path, suffix] = splitPath(whole);
+  auto error = [&, path = path] { return emitFileError(context, path); };
+  uint64_t size = 0;
+  if (std::error_code code = llvm::sys::fs::file_size(path, size))
+    return error() << (code == std::errc::operation_not_permitted
+                           ? "expected a regular .npy file"
+                           : code.message());
+  noteInput(path, FileKind::Samples);
+  auto start = llvm::MemoryBuffer::getFileSlice(
+      path, std::min(size, kMaxHeaderBytes), 0);
+  if (!start)
+    return error() << start.getError().message();
+  if ((*start)->getBuffer().starts_with("PK"))
+    return openArchive(path, suffix, context, fits);
+  llvm::Expected<NpyFile> file = parse((*start)->getBuffer(), size, context);
+  if (!file)
+    return error() << llvm::toString(file.takeError());
+  if (!suffix.empty())
+    return error() << "found no array '" << suffix.drop_front()
+                   << "'; only those of a .npz archive have names";
+  file->path = path.str();
+  return std::move(*file);
 }
 
 /// Where the element with a row-major `index` lies in a column-major array.
@@ -114,14 +142,33 @@ static int64_t toColumnMajor(int64_t index, ArrayRef<int64_t> shape) {
   return position;
 }
 
+/// In place, since each double ends before the next value starts.
+static void narrowLongDoubles(std::vector<char> &bytes) {
+  size_t count = bytes.size() / sizeof(long double);
+  for (size_t i = 0; i < count; ++i) {
+    long double wide = 0;
+    std::memcpy(&wide, &bytes[i * sizeof wide], sizeof wide);
+    auto narrow = static_cast<double>(wide);
+    std::memcpy(&bytes[i * sizeof narrow], &narrow, sizeof narrow);
+  }
+  bytes.resize(count * sizeof(double));
+}
+
 FailureOr<Tensor> NpyFile::read(int64_t first, int64_t count) const {
-  size_t width = getByteWidth(type.getElementType());
+  size_t width = getStoredWidth();
+  if (!fitsInMemory(count * width))
+    return emitFileError(type.getContext(), path)
+           << "cannot hold " << count * width
+           << " bytes in memory at once; split the samples into several files";
   // A column-major sample is spread over the whole file, which is then mapped.
-  auto data = llvm::MemoryBuffer::getFileSlice(
-      path, (isColumnMajor ? type.getNumElements() : count) * width,
-      dataOffset + (isColumnMajor ? 0 : first * width));
+  uint64_t length = (isColumnMajor ? type.getNumElements() : count) * width,
+           offset = dataOffset + (isColumnMajor ? 0 : first * width);
+  auto data = entry ? entry->read(offset, length)
+                    : llvm::errorOrToExpected(llvm::MemoryBuffer::getFileSlice(
+                          path, length, offset));
   if (!data)
-    return emitFileError(type.getContext(), path) << data.getError().message();
+    return emitFileError(type.getContext(), path)
+           << llvm::toString(data.takeError());
 
   const char *source = (*data)->getBufferStart();
   Tensor tensor{
@@ -134,6 +181,8 @@ FailureOr<Tensor> NpyFile::read(int64_t first, int64_t count) const {
     if (isByteSwapped)
       std::reverse(element, element + width);
   }
+  if (isLongDouble)
+    narrowLongDoubles(tensor.bytes);
   return tensor;
 }
 

@@ -4,6 +4,7 @@
 #include "llvm/Support/Process.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -26,6 +27,11 @@ Pages::Pages(size_t bytes) {
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes, MADV_HUGEPAGE);
 #endif
+}
+
+bool fitsInMemory(uint64_t bytes) {
+  static const uint64_t pages = sysconf(_SC_PHYS_PAGES);
+  return bytes / llvm::sys::Process::getPageSizeEstimate() < pages;
 }
 
 void releasePages(const llvm::MemoryBuffer &file, llvm::StringRef part) {

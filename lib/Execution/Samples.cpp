@@ -8,39 +8,82 @@
 
 namespace mlir::minmax {
 
-/// `path`, or the .npy files in it, with 2.npy before 10.npy.
-static FailureOr<SmallVector<std::string>> listFiles(StringRef path,
+/// `whole`, or the files in it, with 2.npy before 10.npy. Beside .npy files, an
+/// archive is a stray.
+static FailureOr<SmallVector<std::string>> listFiles(StringRef whole,
                                                      MLIRContext *context) {
   namespace fs = llvm::sys::fs;
+  auto [path, suffix] = NpyFile::splitPath(whole);
   if (!fs::is_directory(path))
-    return SmallVector<std::string>{path.str()};
-  SmallVector<std::string> files;
+    return SmallVector<std::string>{whole.str()};
+  SmallVector<std::string> files, archives;
   std::error_code code;
   for (fs::directory_iterator entry(path, code), end; entry != end && !code;
        entry.increment(code)) {
     StringRef name = llvm::sys::path::filename(entry->path());
-    if (name.ends_with_insensitive(".npy") && !name.starts_with("."))
+    if (name.starts_with(".") || fs::is_directory(entry->path()))
+      continue;
+    if (name.ends_with_insensitive(".npy") && suffix.empty())
       files.push_back(entry->path());
+    if (name.ends_with_insensitive(".npz"))
+      archives.push_back(entry->path() + suffix.str());
   }
-  if (code || files.empty())
+  if (files.empty())
+    files = std::move(archives);
+  if (code)
+    return emitFileError(context, path) << code.message();
+  if (files.empty())
     return emitFileError(context, path)
-           << (code ? code.message()
-                    : "expected .npy files in this folder, but it has none");
+           << "expected " << (suffix.empty() ? ".npy or .npz" : ".npz")
+           << " files in this folder, but it has none";
   llvm::sort(files, [](StringRef lhs, StringRef rhs) {
     return lhs.compare_numeric(rhs) < 0;
   });
   return files;
 }
 
+/// Whether `file` has one more axis than `argument`, along which whole
+/// arguments are stacked. Otherwise its first axis must join that of the
+/// argument.
+static bool isStacked(const NpyFile &file, RankedTensorType argument) {
+  return file.getType().getRank() == argument.getRank() + 1;
+}
+
+static bool fits(const NpyFile &file, RankedTensorType argument) {
+  RankedTensorType found = file.getType();
+  ArrayRef<int64_t> shape = found.getShape(), wanted = argument.getShape();
+  if (found.getNumElements() == 0 ||
+      isa<FloatType>(found.getElementType()) !=
+          isa<FloatType>(argument.getElementType()))
+    return false;
+  if (isStacked(file, argument))
+    return succeeded(verifyCompatibleShape(shape.drop_front(), wanted));
+  return shape.size() == wanted.size() &&
+         (shape.empty() || succeeded(verifyCompatibleShape(
+                               shape.drop_front(), wanted.drop_front())));
+}
+
 FailureOr<Samples> Samples::open(ArrayRef<std::string> paths, FunctionType type,
                                  Location function, int64_t dynamicBatch) {
   MLIRContext *context = type.getContext();
-  if (paths.size() != type.getNumInputs())
+  auto refuseCount = [&] {
     return emitError(function)
            << "expected " << type.getNumInputs()
            << " --input, one per argument, but got " << paths.size();
+  };
+  // One archive may hold all arguments.
+  bool isShared = paths.size() == 1 && type.getNumInputs() > 1;
+  if (paths.size() != type.getNumInputs() && !isShared)
+    return refuseCount();
   std::vector<Part> parts(paths.empty() ? 1 : 0);
-  for (const std::string &path : paths) {
+  for (unsigned index = 0; index < type.getNumInputs(); ++index) {
+    const std::string &path = paths[isShared ? 0 : index];
+    auto isMeant = [&](const NpyFile &file) {
+      // NumPy numbers the arrays that it is given without names.
+      if (isShared && file.getArrayName().starts_with("arr_"))
+        return file.getArrayName() == "arr_" + std::to_string(index);
+      return fits(file, cast<RankedTensorType>(type.getInput(index)));
+    };
     FailureOr<SmallVector<std::string>> names = listFiles(path, context);
     if (failed(names))
       return failure();
@@ -50,9 +93,13 @@ FailureOr<Samples> Samples::open(ArrayRef<std::string> paths, FunctionType type,
              << ", but found " << names->size();
     parts.resize(names->size());
     for (auto [part, name] : llvm::zip_equal(parts, *names)) {
-      FailureOr<NpyFile> file = NpyFile::open(name, context);
+      FailureOr<NpyFile> file = NpyFile::open(name, context, isMeant);
       if (failed(file))
         return failure();
+      if (isShared && llvm::any_of(part.files, [&](const NpyFile &earlier) {
+            return earlier.getPath() == file->getPath();
+          }))
+        return refuseCount();
       part.files.push_back(std::move(*file));
     }
   }
@@ -64,39 +111,17 @@ FailureOr<Samples> Samples::open(ArrayRef<std::string> paths, FunctionType type,
   return samples;
 }
 
-/// Whether `file` has one more axis than `argument`, along which whole
-/// arguments are stacked. Otherwise its first axis must join that of the
-/// argument.
-static FailureOr<bool> matchShape(const NpyFile &file,
-                                  RankedTensorType argument, size_t index) {
-  RankedTensorType found = file.getType();
-  ArrayRef<int64_t> shape = found.getShape(), wanted = argument.getShape();
-  bool isStacked = shape.size() == wanted.size() + 1;
-  bool fits = isStacked
-                  ? succeeded(verifyCompatibleShape(shape.drop_front(), wanted))
-                  : shape.size() == wanted.size() &&
-                        (shape.empty() ||
-                         succeeded(verifyCompatibleShape(shape.drop_front(),
-                                                         wanted.drop_front())));
-  if (fits && found.getNumElements() != 0 &&
-      isa<FloatType>(found.getElementType()) ==
-          isa<FloatType>(argument.getElementType()))
-    return isStacked;
-  return emitFileError(found.getContext(), file.getPath())
-         << "expected " << argument << " for argument " << index
-         << ", or several joined along the first axis, but the file holds "
-         << found;
-}
-
 LogicalResult Samples::addPart(Part part, int64_t dynamicBatch) {
   // Arguments may have batches of different sizes, but need as many of them.
   int64_t batches = 1;
   for (auto [index, file] : llvm::enumerate(part.files)) {
     auto argument = cast<RankedTensorType>(type.getInput(index));
-    FailureOr<bool> isStacked = matchShape(file, argument, index);
-    if (failed(isStacked))
-      return failure();
-    Cut cut{*isStacked,
+    if (!fits(file, argument))
+      return emitFileError(type.getContext(), file.getPath())
+             << "expected " << argument << " for argument " << index
+             << ", or several joined along the first axis, but the file holds "
+             << file.getType();
+    Cut cut{isStacked(file, argument),
             file.getType().getRank() == 0 ? 1 : file.getType().getDimSize(0),
             1};
     if (!cut.isStacked && argument.getRank() != 0)

@@ -4,6 +4,50 @@
 
 namespace mlir::minmax {
 
+template <typename From, typename Function>
+static void mapElements(const Tensor &source, Tensor &result,
+                        Function function) {
+  const char *from = source.bytes.data();
+  char *to = result.bytes.data();
+  for (size_t i = 0, end = source.bytes.size() / sizeof(From); i < end; ++i) {
+    From value;
+    std::memcpy(&value, from + i * sizeof value, sizeof value);
+    auto mapped = function(value);
+    std::memcpy(to + i * sizeof mapped, &mapped, sizeof mapped);
+  }
+}
+
+/// Every f16, by its bits.
+static ArrayRef<float> getHalves() {
+  static const auto halves =
+      llvm::map_to_vector(llvm::seq(1 << 16), [](int bits) {
+        return APFloat(APFloat::IEEEhalf(), APInt(16, bits)).convertToFloat();
+      });
+  return halves;
+}
+
+/// The bits of one element in another type, or nothing if it does not fit.
+static std::optional<APInt> convertBits(const APInt &bits, Type from, Type to) {
+  unsigned storedWidth = getByteWidth(to) * 8;
+  if (auto real = dyn_cast<FloatType>(to)) {
+    APFloat value(cast<FloatType>(from).getFloatSemantics(), bits);
+    bool inexact = false;
+    value.convert(real.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                  &inexact);
+    return value.bitcastToAPInt().zext(storedWidth);
+  }
+  llvm::APSInt value(bits, from.isUnsignedInteger());
+  unsigned width = to.isIndex() ? 64 : to.getIntOrFloatBitWidth();
+  // A signless integer holds either reading of its own width.
+  bool isNatural = to.isUnsignedInteger() || width == 1 ||
+                   (value.isUnsigned() && to.isSignlessInteger() &&
+                    bits.getBitWidth() == storedWidth);
+  if (value.isNegative() ? isNatural || !bits.isSignedIntN(width)
+                         : !bits.isIntN(isNatural ? width : width - 1))
+    return std::nullopt;
+  return value.extOrTrunc(storedWidth);
+}
+
 std::optional<Tensor> convertElements(Tensor tensor, Type element) {
   if (tensor.element == element)
     return tensor;
@@ -12,31 +56,27 @@ std::optional<Tensor> convertElements(Tensor tensor, Type element) {
   unsigned from = getByteWidth(tensor.element), to = getByteWidth(element);
   size_t count = tensor.bytes.size() / from;
   Tensor result{element, tensor.shape, std::vector<char>(count * to)};
+  // Whole data sets are saved in these types, and APFloat is slow.
+  if (element.isF32() && tensor.element.isF64()) {
+    mapElements<double>(tensor, result,
+                        [](double value) { return static_cast<float>(value); });
+    return result;
+  }
+  if (element.isF32() && tensor.element.isF16()) {
+    mapElements<uint16_t>(
+        tensor, result,
+        [halves = getHalves()](uint16_t bits) { return halves[bits]; });
+    return result;
+  }
   for (size_t i = 0; i < count; ++i) {
     APInt bits(from * 8, 0);
     llvm::LoadIntFromMemory(
         bits, reinterpret_cast<uint8_t *>(&tensor.bytes[i * from]), from);
-    if (auto real = dyn_cast<FloatType>(element)) {
-      APFloat value(cast<FloatType>(tensor.element).getFloatSemantics(), bits);
-      bool inexact = false;
-      value.convert(real.getFloatSemantics(), APFloat::rmNearestTiesToEven,
-                    &inexact);
-      bits = value.bitcastToAPInt();
-    } else {
-      constexpr unsigned kWide = 65;
-      bool isUnsigned = tensor.element.isUnsignedInteger();
-      bits = isUnsigned ? bits.zext(kWide) : bits.sext(kWide);
-      unsigned width = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
-      // A signless integer holds either reading of its own width.
-      bool isNatural =
-          element.isUnsignedInteger() || width == 1 ||
-          (isUnsigned && from == to && element.isSignlessInteger());
-      if (isNatural ? !bits.isIntN(width) : !bits.isSignedIntN(width))
-        return std::nullopt;
-    }
-    llvm::StoreIntToMemory(bits.zextOrTrunc(to * 8),
-                           reinterpret_cast<uint8_t *>(&result.bytes[i * to]),
-                           to);
+    std::optional<APInt> converted = convertBits(bits, tensor.element, element);
+    if (!converted)
+      return std::nullopt;
+    llvm::StoreIntToMemory(
+        *converted, reinterpret_cast<uint8_t *>(&result.bytes[i * to]), to);
   }
   return result;
 }

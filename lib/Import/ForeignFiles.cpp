@@ -131,6 +131,11 @@ FailureOr<NamedRanges> parseTable(const TextFile &file) {
   SmallVector<StringRef> rows = file.getLines();
   if (rows.front().starts_with("TRT-"))
     return parseTensorRT(ArrayRef(rows).drop_front(), file);
+  if (llvm::any_of(rows, [](StringRef row) {
+        return row == "{" || row.starts_with("{\"");
+      }))
+    return file.emitError(rows.front())
+           << "expected no comment or other text before a JSON object";
   if (llvm::all_of(rows, [](StringRef row) {
         return takeNumber(row) && !(takeNumber(row) && takeNumber(row));
       }))

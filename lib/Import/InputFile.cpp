@@ -2,7 +2,10 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <mutex>
 
 namespace mlir::minmax {
 namespace json = llvm::json;
@@ -11,8 +14,36 @@ InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path) {
   return emitError(UnknownLoc::get(context)) << path << ": ";
 }
 
+std::string listSome(ArrayRef<std::string> items) {
+  constexpr size_t kMaxListed = 5;
+  std::string list = llvm::join(items.take_front(kMaxListed), ", ");
+  if (items.size() > kMaxListed)
+    list += " and " + std::to_string(items.size() - kMaxListed) + " more";
+  return list;
+}
+
+static std::mutex inputsLock;
+static llvm::StringMap<FileKind> inputs;
+
+void noteInput(StringRef path, FileKind kind) {
+  SmallString<128> real;
+  if (path == "-" || llvm::sys::fs::real_path(path, real))
+    return;
+  std::scoped_lock lock(inputsLock);
+  inputs.try_emplace(real, kind);
+}
+
+std::optional<FileKind> findInput(StringRef path) {
+  SmallString<128> real;
+  std::scoped_lock lock(inputsLock);
+  if (llvm::sys::fs::real_path(path, real) || !inputs.contains(real))
+    return std::nullopt;
+  return inputs.at(real);
+}
+
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readInputFile(StringRef path) {
+readInputFile(StringRef path, FileKind kind) {
+  noteInput(path, kind);
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     return llvm::createFileError(path, file.getError());
@@ -56,12 +87,21 @@ SmallVector<StringRef> TextFile::getLines() const {
 }
 
 /// Puts quotes around the words that Python writes for floats but JSON lacks.
-static std::string quoteNonFinite(StringRef text) {
+/// Refuses a depth that would overflow the stack of the recursive parser.
+static FailureOr<std::string> prepareJson(const TextFile &file) {
+  constexpr int kMaxDepth = 100;
   std::string quoted;
   bool inString = false;
-  while (!text.empty()) {
-    size_t length = inString && text.front() == '\\' ? 2 : 1;
-    inString ^= text.front() == '"';
+  int depth = 0;
+  for (StringRef text = file.getText(); !text.empty();) {
+    char next = text.front();
+    size_t length = inString && next == '\\' ? 2 : 1;
+    inString ^= next == '"';
+    if (!inString && (next == ']' || next == '}'))
+      --depth;
+    if (!inString && (next == '[' || next == '{') && ++depth > kMaxDepth)
+      return file.emitError(text)
+             << "expected JSON nested at most " << kMaxDepth << " deep";
     StringRef quote;
     for (StringRef word : {"NaN", "Infinity", "-Infinity"}) {
       if (!inString && text.starts_with(word)) {
@@ -78,7 +118,10 @@ static std::string quoteNonFinite(StringRef text) {
 FailureOr<json::Object> TextFile::parseJson() const {
   if (!isJson())
     return emitError(getText()) << "expected a JSON object";
-  llvm::Expected<json::Value> value = json::parse(quoteNonFinite(getText()));
+  FailureOr<std::string> text = prepareJson(*this);
+  if (failed(text))
+    return failure();
+  llvm::Expected<json::Value> value = json::parse(*text);
   if (value)
     return std::move(*value->getAsObject());
   // The parser gives its position only as "[line:column, byte=N]: reason".
@@ -95,7 +138,9 @@ LogicalResult TextFile::checkVersion(const json::Object &json,
     return success();
   return emitError(findKey("version"))
          << "expected \"version\": " << expected
-         << "; a later version needs a later release of minmax";
+         << (json.getString("version")
+                 ? ", without quotes"
+                 : "; a later version needs a later release of minmax");
 }
 
 StringRef TextFile::findKey(StringRef key) const {

@@ -57,13 +57,9 @@ findLayerOutputs(ModuleOp module) {
   return outputs;
 }
 
-static std::string listSome(ArrayRef<StringRef> names) {
-  constexpr size_t kMaxListed = 5;
-  std::string list =
-      "'" + llvm::join(names.take_front(kMaxListed), "', '") + "'";
-  if (names.size() > kMaxListed)
-    list += " and " + std::to_string(names.size() - kMaxListed) + " more";
-  return list;
+static std::string listNames(ArrayRef<StringRef> names) {
+  return listSome(llvm::map_to_vector(
+      names, [](StringRef name) { return ("'" + name + "'").str(); }));
 }
 
 LogicalResult applyByName(const NamedRanges &named, const TextFile &file,
@@ -96,17 +92,17 @@ LogicalResult applyByName(const NamedRanges &named, const TextFile &file,
   if (unmatched.size() < named.size()) {
     emitWarning(loc) << "no location in the model matches " << unmatched.size()
                      << " of the " << named.size()
-                     << " names: " << listSome(unmatched);
+                     << " names: " << listNames(unmatched);
     return success();
   }
   InFlightDiagnostic error = emitError(loc)
                              << "no location in the model matches any name: "
-                             << listSome(unmatched);
+                             << listNames(unmatched);
   if (outputs.empty())
     return error << "; the model has no names such as loc(\"conv1\"), so "
                     "export it with debug info";
   return error << "; the model has "
-               << listSome(llvm::to_vector(llvm::make_first_range(outputs)));
+               << listNames(llvm::to_vector(llvm::make_first_range(outputs)));
 }
 
 } // namespace mlir::minmax

@@ -1,6 +1,7 @@
 # RUN: %python-test
 """A bad tensor file gets an error that names it and says what was expected."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,28 @@ for data, pattern in [
     Path("x.npy").write_bytes(data)
     refuse("x.npy", pattern)
 
-np.savez("x.npz", good)
-refuse("x.npz", "expected a .npy file.*npz archive")
+
+def write_header(*shape: int) -> int:
+    with Path("x.npy").open("wb") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        return file.tell()
+
+
+for shape, pattern in [
+    ((2**40, 3), f"expected {12 * 2**40} bytes of data.*found 0"),
+    ((2**62, 3), "the header claims .*which no file can hold"),
+    ((2**62, 2**62, 0), "the header claims"),
+]:
+    write_header(*shape)
+    refuse("x.npy", pattern)
+
+# A sparse file is as long as its header says, but no machine can hold it.
+os.truncate("x.npy", write_header(2**38, 3) + 12 * 2**38)
+whole_file = ["minmax", "run", tools.write_negation("?x3"), "--input=x.npy", "--output"]
+tools.expect_error("x.npy: cannot hold .* in memory at once", *whole_file)
+Path("x.npy").unlink()
+
 refuse("absent.npy", "No such file")
 Path("folder").mkdir()
-refuse("folder", "expected .npy files in this folder")
+refuse("folder", "expected .npy or .npz files in this folder")

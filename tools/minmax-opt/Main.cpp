@@ -8,6 +8,7 @@
 
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
@@ -20,13 +21,17 @@ int main(int argc, char **argv) {
   minmax::registerDialects(registry);
   registerAllPasses();
   minmax::registerPassesAndPipelines();
+  llvm::cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "minmax " MINMAX_VERSION ", with MLIR " LLVM_VERSION_STRING "\n";
+  });
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "minmax-opt: MinMax quantization for MLIR\n", registry);
 
   // Upstream's driver opens the output first, and so destroys it on an error.
+  constexpr auto kModule = minmax::FileKind::Module;
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
-  auto input = needsInput ? minmax::readInputFile(inputPath)
+  auto input = needsInput ? minmax::readInputFile(inputPath, kModule)
                           : llvm::MemoryBuffer::getMemBuffer("");
   if (!input) {
     llvm::WithColor::error() << llvm::toString(input.takeError()) << "\n";
@@ -40,7 +45,8 @@ int main(int argc, char **argv) {
     blobs.restore(pm.getContext());
     return original.setupPassPipeline(pm);
   });
-  return asMainReturnCode(minmax::writeFile(outputPath, [&](raw_ostream &os) {
+  auto write = [&](raw_ostream &os) {
     return MlirOptMain(os, std::move(*input), registry, config);
-  }));
+  };
+  return asMainReturnCode(minmax::writeFile(outputPath, write, kModule));
 }

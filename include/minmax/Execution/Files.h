@@ -19,9 +19,12 @@ loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
 LogicalResult saveModule(ModuleOp module, StringRef path);
 
 /// What is at `path` changes only if `write` and all of its output succeed; "-"
-/// is standard output. `write` reports its own errors.
+/// is standard output. `write` reports its own errors, and any files that it
+/// writes this way change along with this one. A file that the process has read
+/// is replaced only by one of its `kind`.
 LogicalResult writeFile(StringRef path,
-                        function_ref<LogicalResult(raw_ostream &)> write);
+                        function_ref<LogicalResult(raw_ostream &)> write,
+                        FileKind kind = FileKind::Other);
 
 } // namespace mlir::minmax
 

@@ -1,28 +1,56 @@
-// NumPy's .npy files.
+// NumPy's .npy files, alone or in a .npz archive.
 
 #ifndef MINMAX_EXECUTION_NPY_H
 #define MINMAX_EXECUTION_NPY_H
 
 #include "minmax/Execution/Tensor.h"
 
+#include "llvm/Support/Error.h"
+
 namespace mlir::minmax {
+
+class ZipEntry;
 
 /// A checked header. The data stays on disk until asked for.
 class NpyFile {
 public:
-  static FailureOr<NpyFile> open(StringRef path, MLIRContext *context);
+  using Filter = function_ref<bool(const NpyFile &)>;
 
+  /// Of an archive, this is the array that `path` names, as in data.npz:images,
+  /// or its only one, or else the only one that `fits`.
+  static FailureOr<NpyFile> open(StringRef path, MLIRContext *context,
+                                 Filter fits = nullptr);
+
+  /// The file or folder in `path`, and what follows it: ":images" or nothing.
+  static std::pair<StringRef, StringRef> splitPath(StringRef path);
+
+  /// For an array of an archive, this ends in its name.
   StringRef getPath() const { return path; }
+  /// Empty outside an archive.
+  StringRef getArrayName() const;
   RankedTensorType getType() const { return type; }
 
-  /// Reads `count` elements from `first` on, in row-major order.
+  /// Reads `count` elements from `first` on, in row-major order. Threads may
+  /// call this at once.
   FailureOr<Tensor> read(int64_t first, int64_t count) const;
 
 private:
+  /// NumPy's own reader stops at 10,000 bytes.
+  static constexpr uint64_t kMaxHeaderBytes = 65536;
+
+  /// `text` is the start of a file of `size` bytes.
+  static llvm::Expected<NpyFile> parse(StringRef text, uint64_t size,
+                                       MLIRContext *context);
+  static FailureOr<NpyFile> openArchive(StringRef path, StringRef suffix,
+                                        MLIRContext *context, Filter fits);
+
+  size_t getStoredWidth() const;
+
   std::string path;
+  std::shared_ptr<ZipEntry> entry;
   RankedTensorType type;
   uint64_t dataOffset = 0;
-  bool isByteSwapped = false, isColumnMajor = false;
+  bool isByteSwapped = false, isColumnMajor = false, isLongDouble = false;
 };
 
 void writeNpy(raw_ostream &os, Tensor tensor);

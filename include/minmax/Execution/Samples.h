@@ -17,9 +17,9 @@ struct Batch {
 /// Holds one batch in memory at a time.
 class Samples {
 public:
-  /// `paths` has one .npy file, or folder of them, per argument. Where the
-  /// first axis is dynamic, batches have `dynamicBatch` samples; 0 means a
-  /// whole file.
+  /// `paths` has one .npy or .npz file, or folder of them, per argument, or one
+  /// of archives for all. Where the first axis is dynamic, batches have
+  /// `dynamicBatch` samples; 0 means a whole file.
   static FailureOr<Samples> open(ArrayRef<std::string> paths, FunctionType type,
                                  Location function, int64_t dynamicBatch);
 

@@ -13,10 +13,19 @@ namespace mlir::minmax {
 /// Starts an error about a file as a whole.
 InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path);
 
+/// The first few of `items`, for a message.
+std::string listSome(ArrayRef<std::string> items);
+
+enum class FileKind : uint8_t { Module, Samples, Other };
+
+/// Remembers what was read, so that no output of another kind replaces it.
+void noteInput(StringRef path, FileKind kind);
+std::optional<FileKind> findInput(StringRef path);
+
 /// The contents of a file, as UTF-8 if it has a byte-order mark; "-" is
 /// standard input.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readInputFile(StringRef path);
+readInputFile(StringRef path, FileKind kind = FileKind::Other);
 
 class TextFile {
 public:
