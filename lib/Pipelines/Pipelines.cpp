@@ -1,5 +1,6 @@
 #include "minmax/Pipelines/Pipelines.h"
 
+#include "Once.h"
 #include "minmax/Import/ModuleStats.h"
 #include "minmax/Numerics/Scheme.h"
 #include "minmax/Passes.h"
@@ -157,11 +158,7 @@ void buildTypeStage(OpPassManager &pm, const QuantizeOptions &options,
                                     options.quantizedIo, explains}));
 }
 
-void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
-  buildImportStage(pm, options);
-  pm.addPass(createChooseSchemesPass({listSettings(options), options.recipe}));
-  buildRangeStage(pm, options);
-  buildTypeStage(pm, options);
+static void addLowering(OpPassManager &pm, const QuantizeOptions &options) {
   if (options.target == QuantizeTarget::Cpu)
     return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
   pm.addPass(createFoldConstantsPass());
@@ -178,6 +175,21 @@ void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
   pm.addPass(createCSEPass());
 }
 
+void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
+  OpPassManager quantize(ModuleOp::getOperationName()), lower = quantize;
+  buildImportStage(quantize, options);
+  quantize.addPass(
+      createChooseSchemesPass({listSettings(options), options.recipe}));
+  buildRangeStage(quantize, options);
+  buildTypeStage(quantize, options);
+  addLowering(lower, options);
+  // In the order of `QuantizeTarget`.
+  constexpr StringLiteral kTargets[] = {"quant", "linalg", "tosa", "cpu"};
+  pm.addPass(
+      createOncePass(kTargets[llvm::to_underlying(options.target.getValue())],
+                     quantize, lower));
+}
+
 void registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
@@ -187,6 +199,7 @@ void registerDialects(DialectRegistry &registry) {
 
 void registerPassesAndPipelines() {
   registerPasses();
+  registerOncePass();
   static PassPipelineRegistration<QuantizeOptions> pipeline(
       "quantize-minmax",
       "Quantize a float model; by default to int8, from its minmax.stats",
