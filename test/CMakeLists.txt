@@ -46,3 +46,5 @@ add_custom_target(check-minmax
   COMMAND ${MINMAX_LIT} -sv --output results.json ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS minmax minmax-opt MinMaxPlugin NumericsTests minmax-test-opt minmax-test-c
   USES_TERMINAL)
+
+add_subdirectory(fuzz)

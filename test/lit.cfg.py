@@ -49,3 +49,10 @@ config.substitutions += [
 # Tests that need gigabytes run only with LIT_OPTS=-Dlarge.
 if "large" in lit_config.params:
     config.available_features.add("large")
+
+if config.sanitized:
+    config.available_features.add("sanitized")
+    # libMLIR is not instrumented, so it does not undo the poisoning by LLVM's inlined allocators.
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:exitcode=70"
+    # Tests expect status 1 of a refusal, which a finding must not pass for.
+    config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=70"

@@ -1,5 +1,6 @@
 # RUN: %python-test %cmake %build %root
 # REQUIRES: install-rules
+# UNSUPPORTED: sanitized
 """An installed tree works when moved: its tools, its plugin, and the example built against it."""
 
 import ast

@@ -1,3 +1,4 @@
+# UNSUPPORTED: sanitized
 # RUN: %python-test
 """The peak memory of calibrating and of comparing does not grow with the number of samples."""
 
