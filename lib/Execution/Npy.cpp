@@ -106,9 +106,9 @@ llvm::Expected<NpyFile> NpyFile::parse(StringRef text, uint64_t size,
   return file;
 }
 
-FailureOr<NpyFile> NpyFile::open(StringRef whole, MLIRContext *context,
+FailureOr<NpyFile> NpyFile::open(StringRef given, MLIRContext *context,
                                  Filter fits) {
-  auto [path, suffix] = splitPath(whole);
+  auto [path, suffix] = splitPath(given);
   auto error = [&, path = path] { return emitFileError(context, path); };
   uint64_t size = 0;
   if (std::error_code code = llvm::sys::fs::file_size(path, size))

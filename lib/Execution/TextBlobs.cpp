@@ -4,6 +4,7 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Parallel.h"
@@ -51,6 +52,10 @@ struct Line {
 };
 } // namespace
 
+static bool isInBareName(char c) {
+  return llvm::isAlnum(c) || StringRef("_$.").contains(c);
+}
+
 /// Those of the form `key: "0x...",` that are worth taking.
 static SmallVector<Line> findLines(const llvm::MemoryBuffer &file) {
   SmallVector<Line> lines;
@@ -66,12 +71,15 @@ static SmallVector<Line> findLines(const llvm::MemoryBuffer &file) {
         !decode(digits.take_front(kAlignmentDigits), word.data()))
       return line == "    }" && rest.trim() == "}\n#-}" ? lines
                                                         : SmallVector<Line>();
-    if (!keys.insert(key).second || key.contains('"'))
+    if (!keys.insert(key).second || !llvm::all_of(key, isInBareName))
       return {};
     uint32_t alignment = llvm::support::endian::read32le(word.data());
     if (digits.size() >= kMinDigits && digits.size() % 2 == 0 &&
         alignment <= kMaxAlignment && llvm::isPowerOf2_32(alignment))
       lines.push_back({key, digits.drop_front(kAlignmentDigits), alignment});
+    // The line may hold another entry, which repeats a key.
+    else if (digits.contains('"'))
+      return {};
   }
 }
 

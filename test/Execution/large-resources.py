@@ -28,6 +28,11 @@ for name, text in {
     "bad alignment": good.replace("0x04000000" + last, "0x03000000" + last),
     "wide alignment": good.replace("0x04000000" + last, "0x80000000" + last),
     "a key twice": good.replace(f'{last}"', f'{last}",\n      chunks: "0x0400000001"'),
+    "a key twice, once behind another": good.replace(
+        f'{last}"', f'{last}",\n      more: "0x0400000001", chunks: "0x0400000001"'
+    ),
+    "a space after a key": good.replace("chunks: ", "chunks : "),
+    "a tab before a key": good.replace("  chunks: ", "\tchunks: "),
     "an unused key": good.replace("dense_resource<chunks>", "dense<0>"),
     "another layout": good.replace("\n    }", "}"),
     "cut off": good[:-1000],

@@ -26,8 +26,8 @@ static std::string parseAndPrint(StringRef text, bool takesBlobs) {
 
 LogicalResult fuzz(StringRef data, const std::string &, MLIRContext *) {
   // Only long blobs are taken, so ~ stands for many digits. The op is fixed,
-  // to keep the search away from MLIR's parser.
-  if (data.count('~') > 2)
+  // to keep the search away from MLIR's parser, which aborts on alignment 0.
+  if (data.count('~') > 2 || data.contains("0x00000000"))
     return success();
   std::string text = "\"t.op\"() {a = dense_resource<a> : tensor<4xi8>, "
                      "b = dense_resource<b> : tensor<4xi8>} : () -> ()";

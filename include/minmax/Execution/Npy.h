@@ -16,9 +16,9 @@ class NpyFile {
 public:
   using Filter = function_ref<bool(const NpyFile &)>;
 
-  /// Of an archive, this is the array that `path` names, as in data.npz:images,
-  /// or its only one, or else the only one that `fits`.
-  static FailureOr<NpyFile> open(StringRef path, MLIRContext *context,
+  /// Of an archive, this is the array that `given` names, as in
+  /// data.npz:images, or its only one, or else the only one that `fits`.
+  static FailureOr<NpyFile> open(StringRef given, MLIRContext *context,
                                  Filter fits = nullptr);
 
   /// The file or folder in `path`, and what follows it: ":images" or nothing.
