@@ -32,8 +32,8 @@ struct CalibrateConfig {
 };
 
 /// Runs a float module on samples, and replaces its ops with copies that have
-/// `minmax.stats`. After a
-/// failure, which has a diagnostic, the module is as it was.
+/// `minmax.stats`. After a failure, which has a diagnostic, the module is as it
+/// was.
 LogicalResult calibrateModule(ModuleOp module, const CalibrateConfig &config);
 
 } // namespace mlir::minmax

@@ -11,6 +11,7 @@
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Import/ModelKeys.h"
+#include "minmax/Numerics/Uniform.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -68,7 +69,7 @@ static void observe(int64_t probe, int64_t rank, void *descriptor) {
     observer.sawNaN |= own.sawNaN;
     // A mask's huge values set no scale.
     if (runs == current->size && run < current->real &&
-        own.range.magnitude() < 0x1p60)
+        own.range.magnitude() < kMaxMagnitude)
       current->bySample[probe].observe(current->firstSample + run, own.range);
   }
   if (observer.histogram)

@@ -20,7 +20,7 @@ static constexpr const char *kScript =
 
 /// In the order of the template's headings.
 static json::Array listCells(const LayerFindings &layer, size_t index,
-                             size_t rank, double allEffects) {
+                             size_t rank) {
   json::Array cells;
   // Cells sort by their key if they have one, and those without one last.
   auto add = [&](const std::string &text, double key = NAN) {
@@ -33,13 +33,12 @@ static json::Array listCells(const LayerFindings &layer, size_t index,
   const Port &port = layer.getMainPort();
   ArrayRef<Uniform> grids = port.getGrids();
   Range range = grids.empty() ? port.values->range : port.rounding->getRange();
-  double share = allEffects > 0 ? layer.effect / allEffects : 0;
 
   add(std::to_string(rank), static_cast<double>(rank));
   add(std::to_string(index), static_cast<double>(index));
   add(formatName(layer.name));
   add(layer.kind);
-  add(formatShare(share), share);
+  add(formatShare(layer.share), layer.share);
   addSqnr(layer.own.getSqnr());
   addSqnr(layer.inherited.getSqnr());
   add(!layer.isQuantized()     ? "float"
@@ -65,11 +64,10 @@ void Comparison::writeHtml(raw_ostream &os) const {
   json::Array figures, rows;
   for (const auto &[label, figure] : listFigures(*this))
     figures.push_back(json::Object{{"label", label}, {"figure", figure}});
-  double allEffects = sumEffects();
   for (auto [place, index] : llvm::enumerate(rank()))
-    rows.push_back(json::Object{
-        {"index", std::to_string(index)},
-        {"cells", listCells(layers[index], index, place + 1, allEffects)}});
+    rows.push_back(
+        json::Object{{"index", std::to_string(index)},
+                     {"cells", listCells(layers[index], index, place + 1)}});
 
   llvm::BumpPtrAllocator memory;
   llvm::StringSaver strings(memory);

@@ -80,8 +80,8 @@ static void writePort(Writer &out, const Port &port) {
         "channels", [&] { writeChannels(out, values.channels.summarize()); });
 }
 
-static void writeLayer(Writer &out, const Comparison &comparison, size_t index,
-                       double allEffects) {
+static void writeLayer(Writer &out, const Comparison &comparison,
+                       size_t index) {
   const LayerFindings &layer = comparison.layers[index];
   out.text("name", layer.name);
   out.text("id", layer.id);
@@ -91,7 +91,7 @@ static void writeLayer(Writer &out, const Comparison &comparison, size_t index,
   if (layer.hasWeights())
     out.attribute("weights", layer.describeWeights());
   out.attribute("multiply_adds", std::llround(layer.multiplyAdds));
-  out.number("error_share", allEffects > 0 ? layer.effect / allEffects : 0);
+  out.number("error_share", layer.share);
   out.number("alone_sqnr_db", toDecibels(layer.effect));
   out.number("own_sqnr_db", layer.own.getSqnr());
   out.number("inherited_sqnr_db", layer.inherited.getSqnr());
@@ -122,8 +122,7 @@ static void writeModel(Writer &out, const Comparison &comparison) {
   out.attribute("samples", score.samples);
   out.attribute("samples_for_ranking", comparison.samplesForEffects);
   writeFidelity(score.getWorst());
-  out.number("top1_agreement", static_cast<double>(score.agreeing) /
-                                   static_cast<double>(score.rows));
+  out.number("top1_agreement", score.getAgreement());
   out.number("int8_share", comparison.getInt8Share());
   for (bool isFloat : {true, false}) {
     out.attributeObject(isFloat ? "float" : "quantized", [&] {
@@ -143,7 +142,6 @@ void Comparison::writeJson(raw_ostream &os) const {
   std::vector<size_t> ranks(layers.size());
   for (auto [place, index] : llvm::enumerate(rank()))
     ranks[index] = place + 1;
-  double allEffects = sumEffects();
   Writer out(os, /*IndentSize=*/1);
   out.object([&] {
     out.attribute("format", "minmax-comparison");
@@ -154,7 +152,7 @@ void Comparison::writeJson(raw_ostream &os) const {
       for (size_t index = 0; index < layers.size(); ++index)
         out.object([&] {
           out.attribute("rank", ranks[index]);
-          writeLayer(out, *this, index, allEffects);
+          writeLayer(out, *this, index);
         });
     });
   });

@@ -15,7 +15,7 @@ static void printLayer(raw_ostream &os, const Comparison &comparison,
   os << llvm::formatv("\n{0,2}. {1} ({2}): {3} of the error; {4} if it were "
                       "the only one\n",
                       rank, formatName(layer.name), layer.kind,
-                      formatShare(layer.effect / comparison.sumEffects()),
+                      formatShare(layer.share),
                       formatDecibels(toDecibels(layer.effect)));
   os << "    own error " << formatDecibels(layer.own.getSqnr())
      << ", inherited " << formatDecibels(layer.inherited.getSqnr()) << "; Std "

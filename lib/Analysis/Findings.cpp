@@ -47,20 +47,28 @@ const Port &LayerFindings::getMainPort() const {
              : inputs.front();
 }
 
-std::string getName(Format format) {
-  if (format.isInteger())
-    return (format.kind == Format::Signed ? "i" : "u") +
-           std::to_string(format.bits);
-  return format.kind == Format::E4M3   ? "f8e4m3"
-         : format.kind == Format::E5M2 ? "f8e5m2"
-                                       : "f32";
+bool LayerFindings::multipliesIntegers(const Scheme &s) const {
+  if (s.isFloat || !s.activations.isInteger())
+    return false;
+  if (!hasWeights())
+    return true;
+  auto channels = static_cast<int64_t>(
+      inputs.empty() ? 0 : inputs.front().values->channels.lowest.size());
+  bool hasGroups = s.weights.groupSize < channels,
+       splitsInput = s.granularity == Granularity::Group && hasGroups &&
+                     (kind == "linear" || !s.isDynamic),
+       splitsWeights = s.weights.granularity == Granularity::Group && hasGroups;
+  return s.weights.format.isInteger() &&
+         s.granularity != Granularity::Channel &&
+         (kind == "linear" ? !splitsInput || s.weights.groupSize >= kMinGroup
+                           : !splitsInput && !splitsWeights);
 }
 
 std::string LayerFindings::describeWeights() const {
   if (!hasWeights() || !isQuantized())
     return hasWeights() ? "f32" : "";
   constexpr const char *kUnits[] = {"tensor", "channel", "group"};
-  return getName(scheme.weights.format) + " per " +
+  return scheme.weights.format.getName() + " per " +
          kUnits[static_cast<int>(scheme.weights.granularity)];
 }
 
@@ -78,13 +86,9 @@ double Findings::sumEffects() const {
 double Findings::getInt8Share() const {
   double all = 0, narrow = 0;
   for (const LayerFindings &layer : layers) {
-    const Scheme &s = layer.scheme;
     all += layer.multiplyAdds;
-    // With a scale per input channel, the products are of floats.
-    if (layer.isQuantized() && s.activations.isInteger() &&
-        s.activations.bits <= 8 &&
-        (!layer.hasWeights() || (s.weights.format.isInteger() &&
-                               s.granularity != Granularity::Channel)))
+    if (layer.isQuantized() && layer.multipliesIntegers(layer.scheme) &&
+        layer.scheme.activations.bits <= 8)
       narrow += layer.multiplyAdds;
   }
   return all > 0 ? narrow / all : 0;

@@ -84,8 +84,7 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
                          const Batch &batch) -> std::shared_ptr<const Results> {
     if (std::scoped_lock held(lock); remembered.contains(number))
       return remembered.at(number);
-    FailureOr<Results> results =
-        runBatch(inFloat[worker], reference, batch);
+    FailureOr<Results> results = runBatch(inFloat[worker], reference, batch);
     if (failed(results))
       return nullptr;
     size_t bytes = sizeof(Results);
@@ -105,8 +104,7 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
         getExpected(worker, number, batch);
     if (!expected)
       return failure();
-    FailureOr<Results> actual =
-        runBatch(quantized[worker], model, batch);
+    FailureOr<Results> actual = runBatch(quantized[worker], model, batch);
     if (failed(actual))
       return failure();
     Score own = compareResults(*expected, *actual);

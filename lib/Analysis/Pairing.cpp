@@ -96,9 +96,8 @@ findReaders(Value tensor, const DenseMap<Operation *, size_t> &indices) {
 
 static bool canEqualize(Value tensor) {
   Operation *op = tensor.getDefiningOp();
-  if (auto clamp = dyn_cast_if_present<ClampOp>(op);
-      clamp && clamp.getMin().isZero() && clamp.getMax().isPosInfinity())
-    op = clamp.getInput().getDefiningOp();
+  if (isRelu(op))
+    op = op->getOperand(0).getDefiningOp();
   return isa_and_present<ConvOp, LinearOp>(op) &&
          llvm::all_of(tensor.getUsers(), llvm::IsaPred<ConvOp, LinearOp>);
 }
@@ -136,12 +135,15 @@ static Port openPort(Value tensor, Value actual, Pairing &pairing) {
     Format format = getFormat(round.getFormat(), true).value_or(Format());
     use.grids = getFloat8Grids(round, format);
     use.isFloat8 = format.isFloat8();
-    port.type = (use.grids.empty() ? "dynamic " : "") + getName(format);
+    port.type = (use.grids.empty() ? "dynamic " : "") + format.getName();
+    port.bits = format.bits;
     key = round.getOperation();
   } else if (use.grids = getGrids(element); !use.grids.empty()) {
     Codes codes = use.grids.front().codes;
-    port.type = getName(
-        {codes.isUnsigned ? Format::Unsigned : Format::Signed, codes.bits()});
+    port.bits = codes.bits();
+    port.type =
+        Format{codes.isUnsigned ? Format::Unsigned : Format::Signed, port.bits}
+            .getName();
   } else {
     port.type = "f32";
     return port;

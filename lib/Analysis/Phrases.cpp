@@ -62,9 +62,7 @@ Figures listFigures(const Comparison &c) {
       {"SQNR", formatDecibels(score.getSqnr())},
       {"cosine", llvm::formatv("{0:f5}", score.getWorst().getCosine())}};
   if (score.rows > 0)
-    figures.emplace_back("top-1 agreement",
-                         formatShare(static_cast<double>(score.agreeing) /
-                                     static_cast<double>(score.rows)));
+    figures.emplace_back("top-1 agreement", formatShare(score.getAgreement()));
   if (score.labelled > 0)
     figures.emplace_back(
         "accuracy", beside(llvm::formatv("{0:p2}", score.getAccuracy(false)),

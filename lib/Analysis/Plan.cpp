@@ -11,14 +11,16 @@ std::string spell(const Step &step) {
   return llvm::join(llvm::map_range(step.rules, formatRule), "");
 }
 
-std::string summarize(const Step &step) {
-  const Rule &rule = step.rules.back();
+std::string summarize(ArrayRef<Step> steps) {
+  const Rule &rule = steps.front().rules.front();
   std::string text = StringRef(rule.settings).trim().str();
   if (!rule.name.empty())
     text += " for " + formatName(rule.name);
-  if (step.rules.size() > 1)
-    text += " and " + std::to_string(step.rules.size() - 1) + " more";
-  return text;
+  size_t count = 0;
+  for (const Step &step : steps)
+    count += step.rules.size();
+  return count > 1 ? text + " and " + std::to_string(count - 1) + " more"
+                   : text;
 }
 
 std::vector<Rule> listRules(ArrayRef<Step> plan) {

@@ -15,7 +15,7 @@ struct Step {
 
 /// In full, to tell steps apart; and in brief, for people.
 std::string spell(const Step &step);
-std::string summarize(const Step &step);
+std::string summarize(ArrayRef<Step> steps);
 
 using Plan = std::vector<Step>;
 

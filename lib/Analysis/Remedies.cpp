@@ -29,8 +29,8 @@ std::vector<Rule> Remedy::getRules(const Findings &findings) const {
   return rules;
 }
 
-/// What `layer` would cost under `s`, in the time of an int8 multiply-add. It is
-/// a model, so that the machine and its load cannot change a recipe.
+/// What `layer` would cost under `s`, in the time of an int8 multiply-add. It
+/// is a model, so that the machine and its load cannot change a recipe.
 static double estimateCost(const LayerFindings &layer, const Scheme &s) {
   // One pass over an element, as a byte and as a float.
   constexpr double kByte = 10, kFloat = 30;
@@ -44,7 +44,7 @@ static double estimateCost(const LayerFindings &layer, const Scheme &s) {
   for (const Port &input : layer.inputs)
     read += input.values->getCount() /
             std::max(layer.output.values->getCount(), 1.0);
-  if (!s.roundsActivations() || !s.activations.isInteger())
+  if (!layer.multipliesIntegers(s))
     return 4 * products + weights + elements * (1 + read) * kFloat;
   double bytes = s.activations.bits > 8 ? 2 : 1;
   return bytes * products + weights +
@@ -138,8 +138,7 @@ void Doctor::treatActivations(const Port &port) {
           formatShare(port.getSaturatedShare()));
     if (llvm::any_of(readers, [&](size_t reader) {
           const Scheme &s = layers[reader].scheme;
-          return s.rangeMethod != RangeMethod::MinMax ||
-                 !s.clip.contains(Scheme().clip);
+          return s.rangeMethod != RangeMethod::MinMax || s.clips();
         }))
       offer(readers, "range-method=minmax clip=none", 0, /*isFree=*/true);
   } else if (isStatic && slack > kSlack) {
@@ -175,7 +174,7 @@ void Doctor::treatActivations(const Port &port) {
           std::pow(values.getDynamicWidth() / use.getRange().width(), 2);
       offer(targets, kDynamicSettings.trim(), 1 - left * (1 - saturating));
     }
-    if (!StringRef(port.type).ends_with("16"))
+    if (port.bits < 16)
       offer(targets, "activation-type=i16", 1 - saturating);
   }
   offer(targets, kFloatSetting.trim(), 1);
@@ -204,9 +203,8 @@ Diagnosis Doctor::examine() {
   const Port &port = layer.getMainPort();
   const Format &weights = layer.scheme.weights.format;
   // An input is to blame if it is no finer than the weights.
-  bool isFine = StringRef(port.type).ends_with("16") ||
-                (layer.hasWeights() && weights.bits < 8 &&
-                 layer.scheme.activations.bits >= 8);
+  bool isFine = port.bits == 16 || (layer.hasWeights() && weights.bits < 8 &&
+                                    layer.scheme.activations.bits >= 8);
   if (port.isOwn && (&port == &layer.output ? layer.blamesOutput() : !isFine))
     treatActivations(port);
   else

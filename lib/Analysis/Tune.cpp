@@ -195,7 +195,7 @@ LogicalResult Search::tryFreeSettings() {
 FailureOr<bool> Search::tryFreeRemedies(const Findings &findings) {
   bool hasChanged = false;
   for (size_t index : findings.rank()) {
-    if (findings.layers[index].effect <= kDominant * findings.sumEffects())
+    if (findings.layers[index].share <= kDominant)
       break;
     for (const Remedy &remedy : diagnose(findings, index).remedies) {
       if (remedy.cost > 0)
@@ -273,12 +273,9 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
     tried.insert(spell(steps[index]));
     plan.push_back(steps[index]);
   }
-  size_t added = plan.size() - best->plan.size();
-  if (added == 0)
+  if (plan.size() == best->plan.size())
     return false;
-  std::string what = summarize(plan[best->plan.size()]);
-  if (added > 1)
-    what += llvm::formatv(", and {0} more remedies", added - 1);
+  std::string what = summarize(ArrayRef(plan).drop_front(best->plan.size()));
   FailureOr<Trial> trial = attempt(std::move(plan));
   if (failed(trial) || failed(adopt(std::move(*trial), what)))
     return failure();
@@ -300,29 +297,42 @@ LogicalResult Search::prune() {
     floor = best->sqnr + *goal.minSqnr -
             std::min(best->chosen->getSqnr(), best->heldOut->getSqnr());
   std::vector<size_t> order = orderBy(best->plan, getPrice);
+  std::reverse(order.begin(), order.end());
+
   std::optional<Trial> leaner;
   auto toNoise = [](double sqnr) { return std::pow(10, -sqnr / 10); };
-  int failures = 0;
-  for (size_t index : llvm::reverse(order)) {
+  size_t next = 0, most = order.size();
+  for (int failures = 0; hasTime() && failures < kMostFailedRemovals;) {
+    // As many at once as the estimates allow. They are rough, so one alone gets
+    // the benefit of the doubt.
     const Trial &now = leaner ? *leaner : *best;
-    // The gains are estimates, so a step gets the benefit of the doubt.
-    if (now.plan[index].cost == 0 ||
-        toNoise(now.sqnr) + now.plan[index].gain / 4 > toNoise(floor))
-      continue;
-    if (!hasTime() || failures == kMostFailedRemovals)
+    double room = toNoise(floor) - toNoise(now.sqnr);
+    Plan plan = now.plan, removed;
+    size_t end = next;
+    for (; end < order.size() && removed.size() < most; ++end) {
+      Step &step = plan[order[end]];
+      if (step.cost > 0 && step.gain <= (removed.empty() ? 4 : 1) * room) {
+        room -= step.gain;
+        removed.push_back(std::exchange(step, {}));
+      } else if (removed.empty()) {
+        next = end + 1;
+      }
+    }
+    if (removed.empty())
       break;
-    Plan plan = now.plan;
-    std::string what =
-        "without " + summarize(std::exchange(plan[index], {}));
     FailureOr<Trial> trial = attempt(std::move(plan));
     if (failed(trial))
       return failure();
     bool holds = trial->sqnr >= floor;
-    note(what, *trial, holds ? "" : "; put back");
-    if (holds)
+    note("without " + summarize(removed), *trial, holds ? "" : "; put back");
+    if (holds) {
       leaner = std::move(*trial);
-    else
+    } else if (removed.size() > 1) {
+      most = removed.size() / 2;
+    } else {
+      ++next;
       ++failures;
+    }
   }
   if (!leaner)
     return success();

@@ -1,6 +1,6 @@
 #include "Twins.h"
 
-#include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -26,9 +26,7 @@ public:
           isF32Tensor(was) && typeOf(was).hasStaticShape() && isConstant(was)
               ? createConstant(b, evaluate(was).broadcastTo(shapeOf(was)))
               : lookup(is));
-    Operation *copy = b.clone(*original);
-    copy->setOperands(operands);
-    return copy->getResult(0);
+    return cloneWith(b, original, operands);
   }
 
 private:

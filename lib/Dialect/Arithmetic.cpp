@@ -158,4 +158,30 @@ Value getCastSource(Value value) {
   return isCast ? map.getOperand(0) : Value();
 }
 
+Value castFloats(ImplicitLocOpBuilder &b, Value value, Type element) {
+  if (getElementTypeOrSelf(value) == element)
+    return value;
+  if (!isa<TensorType>(value.getType()))
+    return Expr(b, value).to(element);
+  return createMap(b, value,
+                   [&](ArrayRef<Expr> in) { return in[0].to(element); });
+}
+
+PoolSteps::PoolSteps(ImplicitLocOpBuilder &b, Operation *pool)
+    : isSum(isa<SumPoolOp>(pool)),
+      zeroPoint(isSum ? cast<SumPoolOp>(pool).getInputZeroPoint() : 0) {
+  Type type = getElementTypeOrSelf(pool->getResult(0));
+  identity = emitConstant(b, type, isSum ? 0 : getLowest(type));
+}
+
+Expr PoolSteps::prepare(Expr element) const {
+  if (!isSum)
+    return element;
+  return zeroPoint == 0 ? widen(element) : widen(element) - zeroPoint;
+}
+
+Expr PoolSteps::join(Expr lhs, Expr rhs) const {
+  return isSum ? lhs + rhs : maxOrNaN(lhs, rhs);
+}
+
 } // namespace mlir::minmax

@@ -1,5 +1,6 @@
 #include "minmax/Dialect/Queries.h"
 
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Ops.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -31,7 +32,7 @@ bool isHeavyTosaOp(Operation *op) {
              tosa::TransposeConv2DOp, tosa::MatMulOp>(op);
 }
 
-bool isKernel(Operation *op) { return op->hasAttr("kernel"); }
+bool isKernel(Operation *op) { return op->hasAttr(kKernelAttrName); }
 
 std::string describePlace(Location loc) {
   if (auto named = loc->findInstanceOf<NameLoc>())
@@ -39,6 +40,15 @@ std::string describePlace(Location loc) {
   if (auto position = loc->findInstanceOf<FileLineColLoc>())
     return "line " + std::to_string(position.getLine());
   return "";
+}
+
+bool isTosa(Operation *op) {
+  return isa_and_present<tosa::TosaDialect>(op->getDialect());
+}
+
+bool isRelu(Operation *op) {
+  auto clamp = dyn_cast_if_present<ClampOp>(op);
+  return clamp && clamp.getMin().isZero() && clamp.getMax().isPosInfinity();
 }
 
 } // namespace mlir::minmax

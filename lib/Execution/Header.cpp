@@ -1,5 +1,6 @@
 #include "Header.h"
 
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Execution/Tensor.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -60,8 +61,8 @@ static void printConstants(raw_ostream &os, StringRef prefix,
     os << define << "_ELEMENTS " << port.type.getNumElements() << "\n";
   if (!port.attributes)
     return;
-  auto scale = port.attributes.getAs<FloatAttr>("io.scale");
-  auto zeroPoint = port.attributes.getAs<IntegerAttr>("io.zero_point");
+  auto scale = port.attributes.getAs<FloatAttr>(kScaleAttrName);
+  auto zeroPoint = port.attributes.getAs<IntegerAttr>(kZeroPointAttrName);
   if (scale && zeroPoint)
     os << "/* real = (code - ZERO_POINT) * SCALE */\n"
        << define << llvm::format("_SCALE %.8ef\n", scale.getValueAsDouble())

@@ -2,6 +2,7 @@
 
 #include "minmax/Conversion/CInterface.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Passes.h"
 

@@ -1,5 +1,6 @@
 #include "minmax/Import/ModelKeys.h"
 
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Stats.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -61,13 +62,9 @@ std::string fingerprint(ModuleOp module) {
 }
 
 static bool handlesFloatTensors(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        return llvm::any_of(op->getResultTypes(), isFloatTensor)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return containsOp(root, [](Operation *op) {
+    return llvm::any_of(op->getResultTypes(), isFloatTensor);
+  });
 }
 
 ModelKeys::ModelKeys(ModuleOp module) {

@@ -113,7 +113,7 @@ static LogicalResult takeCalibratedTypes(ModuleOp module, RangeMap &ranges) {
   return success();
 }
 
-/// Reads `layerStats`. Activations have one scale, so `axisStats` adds nothing.
+/// Reads `layerStats`. `axisStats` is ignored.
 static LogicalResult takeStatsOp(Operation *op, RangeMap &ranges) {
   auto bounds = op->getAttrOfType<DenseFPElementsAttr>("layerStats");
   if (!keepsType(op) || !bounds || bounds.size() != 2)

@@ -10,8 +10,7 @@ using llvm::ArrayRef;
 namespace mlir::minmax {
 
 int64_t countElements(ArrayRef<int64_t> shape) {
-  return std::accumulate(shape.begin(), shape.end(), int64_t{1},
-                         std::multiplies<>());
+  return llvm::product_of(shape);
 }
 
 Shape broadcastStrides(ArrayRef<int64_t> shape) {

@@ -202,9 +202,7 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
        [](const Scheme &s) {
          return printNumber(s.clip.min) + "," + printNumber(s.clip.max);
        },
-       [](const Scheme &s, bool) {
-         return needActivations(s, !s.clip.contains(Scheme().clip));
-       }},
+       [](const Scheme &s, bool) { return needActivations(s, s.clips()); }},
       {"smooth-alpha", "a number from 0 to 1, or off",
        "Apply SmoothQuant to linear layers, with this strength (default off)",
        [](Scheme &s, StringRef text) {

@@ -4,7 +4,6 @@
 #include "minmax/Import/ModuleStats.h"
 #include "minmax/Numerics/Scheme.h"
 #include "minmax/Passes.h"
-#include "minmax/Pipelines/Tosa.h"
 
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -79,7 +78,7 @@ static void addLoweringToLLVM(OpPassManager &pm) {
 void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createFoldConstantsPass());
   pm.addPass(createMakeIntegerPass());
-  addLoweringFromTosa(pm);
+  pm.addPass(createFromTosaPass());
   pm.addPass(createMarkEntriesPass());
   if (options.tuned) {
     pm.addPass(createToKernelsPass({options.isa, options.threads}));
@@ -168,9 +167,9 @@ static void addLowering(OpPassManager &pm, const QuantizeOptions &options) {
   }
   if (options.target == QuantizeTarget::Linalg) {
     pm.addPass(createToLinalgPass());
-    addLoweringFromTosa(pm);
+    pm.addPass(createFromTosaPass());
   } else if (options.target == QuantizeTarget::Tosa) {
-    addLoweringToTosa(pm);
+    pm.addPass(createToTosaPass());
   }
   pm.addPass(createCSEPass());
 }

@@ -1,5 +1,6 @@
 #include "ForeignOps.h"
 #include "Isolated.h"
+#include "LayerConstants.h"
 #include "Normalizations.h"
 #include "QuantTypes.h"
 #include "Selection.h"

@@ -1,4 +1,5 @@
 #include "Isolated.h"
+#include "LayerConstants.h"
 #include "QuantTypes.h"
 
 #include "minmax/Dialect/Builders.h"
@@ -9,31 +10,6 @@
 namespace mlir::minmax {
 
 using B = ImplicitLocOpBuilder;
-
-std::optional<LayerConstants>
-LayerConstants::quantize(QuantizableOpInterface op, const Scheme &scheme) {
-  LayerConstants layer;
-  for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
-    OperandRole role = op.getOperandRole(index);
-    if (role == OperandRole::Weight) {
-      layer.weightIndex = index;
-      layer.reals = evaluate(operand).broadcastTo(shapeOf(operand));
-    } else if (role == OperandRole::Bias) {
-      layer.biasIndex = index;
-      layer.bias = evaluate(operand).broadcastTo(shapeOf(operand)).values;
-    }
-  }
-  if (layer.reals.values.empty())
-    return std::nullopt;
-  layer.weights = quantizeWeights(layer.reals, scheme.weights);
-  // A gather from a table with one scale would pass for mere data movement.
-  layer.mayShareScale =
-      scheme.weights.granularity == Granularity::Tensor && !isa<GatherOp>(op);
-  if (std::optional<Channels> channels = getInputChannels(op);
-      scheme.correctsBias && channels && !channels->means.empty())
-    correctBias(layer.bias, channels->means, layer.reals, layer.weights);
-  return layer;
-}
 
 /// The grid of the whole operand, or that of each of its channels.
 static std::vector<Uniform> chooseGrids(OpOperand &operand, Range range,
@@ -97,7 +73,7 @@ static Shape chooseAxes(OpOperand &operand, Granularity granularity) {
 
 static Value roundDynamically(B &b, OpOperand &operand, const Scheme &scheme) {
   Value input = operand.get();
-  if (!scheme.clip.contains(Scheme().clip))
+  if (scheme.clips())
     input = createClamp(b, input, static_cast<float>(scheme.clip.min),
                         static_cast<float>(scheme.clip.max));
   auto round = RoundOp::create(

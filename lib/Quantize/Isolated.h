@@ -5,24 +5,7 @@
 
 #include "Ranges.h"
 
-#include "minmax/Numerics/Weights.h"
-
 namespace mlir::minmax {
-
-/// The constants of a convolution, linear layer or embedding.
-struct LayerConstants {
-  /// Null if `op` has no weight.
-  static std::optional<LayerConstants> quantize(QuantizableOpInterface op,
-                                                const Scheme &scheme);
-
-  unsigned weightIndex = 0;
-  std::optional<unsigned> biasIndex;
-  HostTensor reals;
-  QuantizedWeights weights;
-  /// Corrected, if the scheme says so.
-  std::vector<float> bias;
-  bool mayShareScale = false;
-};
 
 /// Gives each of `ops`, which are heavy, the operands that its scheme asks for.
 void isolate(ArrayRef<QuantizableOpInterface> ops, const Ranges &ranges);

@@ -15,9 +15,6 @@ namespace {
 using B = ImplicitLocOpBuilder;
 using Digits = SmallVector<Digit, 2>;
 
-/// Smaller groups are quicker in float.
-constexpr int64_t kMinGroup = 8;
-
 class IsolatedLowering {
 public:
   Value lower(B &b, Operation *op);
@@ -130,9 +127,7 @@ Value IsolatedLowering::lowerConv(B &b, ConvOp op,
       weights.depth() > kMaxByteProducts) {
     Value image = getReals(b, op.getInput());
     Value filters = createDecode(b, getWeightCodes(b, op.getWeight()), weights);
-    Operation *copy = b.clone(*op);
-    copy->setOperands({image, filters, op.getBias()});
-    return copy->getResult(0);
+    return cloneWith(b, op, {image, filters, op.getBias()});
   }
   Window window = getWindow(op);
   if (!input->isDynamic() || !input->format.hasZeroPoint() ||

@@ -1,4 +1,5 @@
-// Each quantized op becomes integer ops between `quant.scast`s, which cancel.
+// Each quantized op becomes integer ops between the casts of Bridges.h, which
+// cancel.
 
 #include "ForeignOps.h"
 #include "Isolated.h"

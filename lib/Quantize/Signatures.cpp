@@ -26,7 +26,7 @@ static Value convert(B &b, Value value, Type type) {
     return quant::QuantizeCastOp::create(b, type, value);
   if (isQuantized(from))
     return quant::DequantizeCastOp::create(b, type, value);
-  return createMap(b, value, [&](ArrayRef<Expr> in) { return in[0].to(to); });
+  return castFloats(b, value, to);
 }
 
 static void retype(B &b, Value value, Type type) {
@@ -128,9 +128,9 @@ void lowerSignatures(ModuleOp module) {
             dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(type));
         if (!grid || !isa<RankedTensorType>(type))
           continue;
-        set(index, "io.scale",
+        set(index, kScaleAttrName,
             b.getF32FloatAttr(static_cast<float>(grid.getScale())));
-        set(index, "io.zero_point",
+        set(index, kZeroPointAttrName,
             b.getI32IntegerAttr(static_cast<int32_t>(grid.getZeroPoint())));
         if (!grid.isSigned())
           set(index, kUnsignedAttrName, b.getUnitAttr());

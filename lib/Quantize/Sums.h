@@ -7,10 +7,6 @@
 
 namespace mlir::minmax {
 
-inline HostTensor splatLike(Value value, float number) {
-  return HostTensor::splat(number, shapeOf(value).size());
-}
-
 /// 32-bit sums, and the real value of one unit of them.
 struct Sums {
   Value value;

@@ -5,6 +5,7 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -155,9 +156,8 @@ static std::optional<AxisReduction> matchVariance(Value value) {
     return AxisReduction{unpin(input), squares->axis};
   }
   value = skipReshapes<PinOp>(value);
-  if (auto clamp = value.getDefiningOp<ClampOp>();
-      clamp && clamp.getMin().isZero() && clamp.getMax().isPosInfinity())
-    value = skipReshapes<PinOp>(clamp.getInput());
+  if (Operation *op = value.getDefiningOp(); isRelu(op))
+    value = skipReshapes<PinOp>(op->getOperand(0));
   auto sub = value.getDefiningOp<SubOp>();
   if (!sub || sub.getLhs().getType() != sub.getRhs().getType())
     return std::nullopt;

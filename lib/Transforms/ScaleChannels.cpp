@@ -2,14 +2,13 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
 
 namespace mlir::minmax {
 
 static bool commutesWithFactors(Operation *op) {
-  if (auto clamp = dyn_cast_if_present<ClampOp>(op))
-    return clamp.getMin().isZero() && clamp.getMax().isPosInfinity();
-  return isa_and_present<PinOp>(op) ||
+  return isRelu(op) || isa_and_present<PinOp>(op) ||
          (isReshape(op) && shapeOf(op->getOperand(0)).take_back() ==
                                shapeOf(op->getResult(0)).take_back());
 }
@@ -47,9 +46,7 @@ Value foldFactors(ImplicitLocOpBuilder &b, Value value,
       constant = createScaled(
           b, constant, layAlong(factors, constant, !isa<NormOp>(producer)));
   }
-  Operation *copy = b.clone(*producer);
-  copy->setOperands(operands);
-  return copy->getResult(0);
+  return cloneWith(b, producer, operands);
 }
 
 Value applyFactors(ImplicitLocOpBuilder &b, Value value,

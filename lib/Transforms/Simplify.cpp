@@ -11,14 +11,6 @@ namespace mlir::minmax {
 #define GEN_PASS_DEF_SIMPLIFYPASS
 #include "minmax/Passes.h.inc"
 
-Value cloneWith(ImplicitLocOpBuilder &b, Operation *op, ValueRange operands,
-                ArrayRef<int64_t> shape) {
-  Operation *copy = b.clone(*op);
-  copy->setOperands(operands);
-  copy->getResult(0).setType(typeOf(op->getResult(0)).clone(shape));
-  return copy->getResult(0);
-}
-
 void carryRangeOver(Operation *op) {
   auto before = op->getOperand(0).getDefiningOp<PinOp>();
   if (!before || getRange(before).isEmpty() || getPinAfter(op->getResult(0)))

@@ -35,10 +35,6 @@ inline PinOp getPinAfter(Value value) {
   return value.hasOneUse() ? dyn_cast<PinOp>(*value.user_begin()) : PinOp();
 }
 
-/// A copy of `op` with other operands and another result shape.
-Value cloneWith(ImplicitLocOpBuilder &b, Operation *op, ValueRange operands,
-                ArrayRef<int64_t> shape);
-
 /// Call before a rewrite removes the pin on the first operand of `op`. If the
 /// result has no pin, gives it one, with the range inferred from that pin.
 void carryRangeOver(Operation *op);

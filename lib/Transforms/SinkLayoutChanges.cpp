@@ -3,6 +3,7 @@
 
 #include "Simplify.h"
 
+#include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Reshapes.h"

@@ -4,6 +4,7 @@ import argparse
 import gzip
 import sys
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "models"))
+import fashion_mnist
 from frontend import trace, write_mlir
 from layout import Export
 
@@ -53,16 +55,12 @@ def build_network() -> nn.Module:
     )
 
 
-def read_idx(path: Path, rank: int) -> NDArray[np.uint8]:
-    """An IDX file is a magic number, one 32-bit extent per axis, then the bytes."""
-    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=4 + 4 * rank)
-
-
-def read_split(data: Path, split: str) -> tuple[NDArray[np.float16], NDArray[np.uint8]]:
-    pixels = read_idx(data / f"{split}-images-idx3-ubyte.gz", rank=3).reshape(-1, 1, 28, 28)
-    labels = read_idx(data / f"{split}-labels-idx1-ubyte.gz", rank=1)
+def read_split(
+    data: Path, split: Literal["train", "t10k"]
+) -> tuple[NDArray[np.float16], NDArray[np.uint8]]:
+    pixels, labels = fashion_mnist.read(split, data)
     # Over 256, not 255: float16 then holds each pixel exactly.
-    return (pixels / np.float16(256)).astype(np.float16), labels
+    return (pixels[:, None] / np.float16(256)).astype(np.float16), labels
 
 
 def train(network: nn.Module, images: NDArray[np.float16], labels: NDArray[np.uint8]) -> None:
@@ -96,7 +94,7 @@ def main() -> None:
     parser.add_argument(
         "--data",
         type=Path,
-        default=Path("/usr/share/datasets/fashion-mnist"),
+        default=fashion_mnist.FOLDER,
         help="the folder of IDX files (default: %(default)s)",
     )
     parser.add_argument(

@@ -77,18 +77,14 @@ def solve_with_nncf(problem: Problem, *, reuse: bool) -> Solution | None:
     )
 
 
-def solve_with_minmax(
-    problem: Problem, minmax: MinMax, scratch: Path
-) -> tuple[Solution, bool, float]:
-    """Also whether `minmax tune` claims the goal, and its share of int8 multiply-adds."""
+def solve_with_minmax(problem: Problem, minmax: MinMax, scratch: Path) -> tuple[Solution, float]:
+    """Also its share of int8 multiply-adds."""
     export = problem.case.export
     calibrated, recipe = scratch / "calibrated.mlirbc", scratch / "recipe.json"
     wall, cpu = time.perf_counter(), children_cpu_seconds()
     minmax.calibrate(export.mlir, export.inputs("calibration"), calibrated, "--distributions")
     goal: Command = ["--labels", problem.labels, f"--max-drop={MAX_DROP_POINTS}"]
-    reached = minmax.tune(
-        calibrated, problem.tuning, recipe, *goal, f"--time-budget={problem.time_limit}"
-    )
+    minmax.tune(calibrated, problem.tuning, recipe, *goal, f"--time-budget={problem.time_limit}")
     wall, cpu = time.perf_counter() - wall, children_cpu_seconds() - cpu
 
     options, quantized = f"recipe={{{recipe}}}", scratch / "tuned.mlirbc"
@@ -97,7 +93,7 @@ def solve_with_minmax(
     share = harness.int8_share(minmax, export, calibrated, options)
     build = partial(shutil.copy, quantized)
     setup = minmax_setups.compiled(problem.case, minmax, "tuned", scratch, build)
-    return Solution(wall, cpu, outputs, [setup]), reached, share
+    return Solution(wall, cpu, outputs, [setup]), share
 
 
 def drops(export: Export, outputs: Array) -> list[float]:
@@ -130,7 +126,7 @@ def check(
     yield Row("accuracy in float", model.task.score(export, np.load(export.reference)), "", None)
 
     theirs = solve_with_nncf(problem, reuse=reuse)
-    ours, reached, share = solve_with_minmax(problem, minmax, scratch)
+    ours, share = solve_with_minmax(problem, minmax, scratch)
     yield Row(
         "search",
         f"{ours.wall:.1f} s",
@@ -140,7 +136,6 @@ def check(
     yield Row("its CPU time", f"{ours.cpu:.1f} s", f"{theirs.cpu:.1f} s" if theirs else "", None)
     seen, unseen = drops(export, ours.outputs)
     against = [f"{drop:.2f}" for drop in drops(export, theirs.outputs)] if theirs else ["", ""]
-    yield Row("tune says that it reached the goal", "yes" if reached else "no", "", reached)
     yield Row(
         f"points lost on {half:,} tuning samples",
         f"{seen:.2f}",

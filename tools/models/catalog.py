@@ -1,6 +1,6 @@
 """The models that the checks cover, and how each is exported and scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import tasks
 from layout import Form
@@ -25,6 +25,17 @@ class Model:
     # check. It runs only when named.
     by_default: bool = True
 
+
+REVIEWS = Model(
+    "distilbert-reviews",
+    "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    tasks.ACCURACY,
+    transformer=True,
+    calibration_samples=32,
+    evaluation_samples=1000,
+    options=("--reviews", "--tokens=48"),
+    by_default=False,
+)
 
 MODELS = {
     model.name: model
@@ -67,16 +78,9 @@ MODELS = {
             calibration_samples=32,
             evaluation_samples=64,
         ),
-        Model(
-            "distilbert-reviews",
-            "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-            tasks.ACCURACY,
-            transformer=True,
-            calibration_samples=32,
-            evaluation_samples=2000,
-            options=("--reviews", "--tokens=48"),
-            by_default=False,
-        ),
+        REVIEWS,
+        # Half to tune on, and half to check the result.
+        replace(REVIEWS, name="distilbert-tuning", evaluation_samples=2000),
         Model(
             "distilgpt2",
             "distilbert/distilgpt2",

@@ -13,7 +13,7 @@ import tasks
 from product import MinMax
 
 PLANTED_MODEL = "resnet18"
-DEFAULT_MODELS = [PLANTED_MODEL, "mobilenetv2-fashion", "mobilenetv3-fashion", "distilbert-reviews"]
+DEFAULT_MODELS = [PLANTED_MODEL, "mobilenetv2-fashion", "mobilenetv3-fashion", "distilbert-tuning"]
 
 
 def main() -> int:

@@ -66,11 +66,10 @@ def check_planting(subject: Subject, planting: outliers.Planting, goal: float) -
     found = len(first) == 1 and first[0] in planting.layers
     yield Row("  ranked first", ", ".join(first), " or ".join(planting.layers), found)
 
-    reached = minmax.tune(model, inputs, recipe, f"--min-sqnr={goal:.2f}")
+    minmax.tune(model, inputs, recipe, f"--min-sqnr={goal:.2f}")
     options = f"recipe={{{recipe}}}"
     tuned = subject.sqnr_db(options)
-    said = "" if reached else ", and tune gave up"
-    yield Row("  SQNR, tuned", f"{tuned:.2f} dB{said}", f"{goal:.2f} dB", reached and tuned >= goal)
+    yield Row("  SQNR, tuned", f"{tuned:.2f} dB", f"{goal:.2f} dB", tuned >= goal)
     share = harness.int8_share(minmax, subject.export, model, options)
     yield Row("  int8 multiply-adds", f"{share:.1%}", f"{INT8_SHARE:.0%}", share >= INT8_SHARE)
 

@@ -61,18 +61,8 @@ class MinMax:
         execute([self.bin / "minmax", "compare", model, *flags, "--json", output])
         return json.loads(output.read_text())
 
-    def tune(self, model: Path, inputs: Sequence[Path], recipe: Path, *flags: str | Path) -> bool:
-        """Whether it says that it reached the goal. If not, the recipe is its best."""
-        recipe.unlink(missing_ok=True)
-        try:
-            execute(
-                [self.bin / "minmax", "tune", model, *input_flags(inputs), *flags, "-o", recipe]
-            )
-        except CommandFailed:
-            if not recipe.exists():
-                raise
-            return False
-        return True
+    def tune(self, model: Path, inputs: Sequence[Path], recipe: Path, *flags: str | Path) -> None:
+        execute([self.bin / "minmax", "tune", model, *input_flags(inputs), *flags, "-o", recipe])
 
     def compile(self, model: Path, threads: int, output: Path) -> None:
         """Also writes a C header, whose names start with `model`."""

@@ -1,6 +1,7 @@
 // Adds the minmax dialect and passes to a stock mlir-opt.
 
 #include "minmax/Dialect/Ops.h"
+#include "minmax/Import/ModuleStats.h"
 #include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -12,6 +13,7 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "MinMax", MINMAX_VERSION,
           [](DialectRegistry *registry) {
             registry->insert<minmax::MinMaxDialect>();
+            minmax::allowStatsOps(*registry);
             minmax::registerPassesAndPipelines();
           }};
 }

@@ -25,6 +25,9 @@ struct Score {
   /// Each result counts alike, whatever its size and scale.
   Fidelity getWorst() const;
   double getSqnr() const { return getWorst().getSqnr(); }
+  double getAgreement() const {
+    return static_cast<double>(agreeing) / static_cast<double>(rows);
+  }
   double getAccuracy(bool inFloat) const;
   /// In points of accuracy.
   double getDrop() const;
@@ -37,6 +40,7 @@ struct Port {
   std::shared_ptr<GridUse> rounding;
   /// Such as "i8", "dynamic i8" or "f32".
   std::string type;
+  int bits = 32;
   /// Whether this layer rounds it, rather than the one before.
   bool isOwn = false;
   /// The layers that compute on it.
@@ -73,6 +77,8 @@ struct LayerFindings {
   Fidelity own, inherited, total;
   /// The share of noise in the results, if this layer's own error were all.
   double effect = 0;
+  /// Its part of all layers' effects.
+  double share = 0;
 
   bool isQuantized() const { return whyFloat.empty(); }
   bool hasWeights() const { return weights > 0; }
@@ -82,6 +88,8 @@ struct LayerFindings {
   }
   /// The tensor that says most about its rounding; the output if it has none.
   const Port &getMainPort() const;
+  /// Whether its products would be of integers under `s`.
+  bool multipliesIntegers(const Scheme &s) const;
   /// Such as "i8 per channel".
   std::string describeWeights() const;
 };
@@ -97,8 +105,6 @@ struct Findings {
   /// Of the multiply-adds.
   double getInt8Share() const;
 };
-
-std::string getName(Format format);
 
 } // namespace mlir::minmax
 

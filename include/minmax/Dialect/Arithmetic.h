@@ -1,4 +1,4 @@
-// The arithmetic of pointwise ops, written once for all back ends.
+// The arithmetic of pointwise ops and pools, written once for all back ends.
 
 #ifndef MINMAX_DIALECT_ARITHMETIC_H
 #define MINMAX_DIALECT_ARITHMETIC_H
@@ -16,11 +16,25 @@ Expr widen(Expr element);
 /// is the back end's to emit.
 Expr emitPointwise(Operation *op, ArrayRef<Expr> in);
 
+/// The arithmetic of a max_pool or sum_pool.
+struct PoolSteps {
+  PoolSteps(ImplicitLocOpBuilder &b, Operation *pool);
+  Expr prepare(Expr element) const;
+  Expr join(Expr lhs, Expr rhs) const;
+
+  bool isSum;
+  int32_t zeroPoint;
+  Expr identity;
+};
+
 /// Whether `op` can stand in the body of a map, where it may be vectorized.
 bool isScalarOp(Operation *op);
 
 /// The type that the body of a map sees for an element of `tensor`.
 Type getBodyType(Type tensor);
+
+/// A float scalar or tensor, with another float type.
+Value castFloats(ImplicitLocOpBuilder &b, Value value, Type element);
 
 /// If `value` is a map that only changes the float type, its input.
 Value getCastSource(Value value);

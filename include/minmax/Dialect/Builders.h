@@ -12,6 +12,17 @@ inline RankedTensorType getBroadcastType(ValueRange operands, Type element) {
   return RankedTensorType::get(getBroadcastShape(operands), element);
 }
 
+/// A copy of `op` with other operands, and perhaps another result shape.
+inline Value cloneWith(ImplicitLocOpBuilder &b, Operation *op,
+                       ValueRange operands,
+                       std::optional<ArrayRef<int64_t>> shape = {}) {
+  Operation *copy = b.clone(*op);
+  copy->setOperands(operands);
+  if (shape)
+    copy->getResult(0).setType(typeOf(op->getResult(0)).clone(*shape));
+  return copy->getResult(0);
+}
+
 /// A pointwise op without attributes, with the elements of its last operand.
 template <typename Op, typename... Values>
 Value createPointwise(ImplicitLocOpBuilder &b, Values... values) {

@@ -10,6 +10,20 @@ namespace mlir::minmax {
 /// On an `i8` argument or result whose codes run from 0 to 255.
 inline constexpr llvm::StringLiteral kUnsignedAttrName = "io.unsigned";
 
+/// On a quantized argument or result of a lowered function.
+inline constexpr llvm::StringLiteral kScaleAttrName = "io.scale",
+                                     kZeroPointAttrName = "io.zero_point";
+
+/// On a public function that is lowered to buffers: its tensor type, and the
+/// attributes of its arguments and results.
+inline constexpr llvm::StringLiteral kSignatureAttrName = "tensor_signature",
+                                     kArgumentAttrsName =
+                                         "tensor_argument_attrs",
+                                     kResultAttrsName = "tensor_result_attrs";
+
+/// On a function that `minmax-to-kernels` generated.
+inline constexpr llvm::StringLiteral kKernelAttrName = "kernel";
+
 /// On an op that `minmax-assign-types{explain}` left in float.
 inline constexpr llvm::StringLiteral kWhyFloatAttrName = "why_float";
 

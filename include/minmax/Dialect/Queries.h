@@ -14,11 +14,16 @@ bool containsOp(Operation *root, function_ref<bool(Operation *)> predicate);
 /// there must round as written, or the integers after them could change.
 bool isQuantized(Operation *root);
 
+bool isTosa(Operation *op);
+
 /// Whether `op` is a TOSA convolution or matmul.
 bool isHeavyTosaOp(Operation *op);
 
 /// Whether `op` is a function that `minmax-to-kernels` generated.
 bool isKernel(Operation *op);
+
+/// Whether `op`, which may be null, is a clamp at 0 with no upper bound.
+bool isRelu(Operation *op);
 
 /// The name in `loc`, or else its line, or else nothing.
 std::string describePlace(Location loc);

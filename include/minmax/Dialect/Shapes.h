@@ -29,6 +29,10 @@ inline bool hasQuantizedType(Operation *op) {
          llvm::any_of(op->getResultTypes(), isQuantized);
 }
 
+inline HostTensor splatLike(Value value, float number) {
+  return HostTensor::splat(number, shapeOf(value).size());
+}
+
 /// The product of `sizes`, which is dynamic if any of them is.
 int64_t multiplySizes(ArrayRef<int64_t> sizes);
 

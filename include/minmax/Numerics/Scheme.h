@@ -13,6 +13,8 @@ enum class Granularity : uint8_t { Tensor, Channel, Group, Token };
 enum class RangeMethod : uint8_t { MinMax, Percentile, Kl, Mse };
 
 inline constexpr int64_t kDefaultGroupSize = 128;
+/// Smaller groups are quicker in float.
+inline constexpr int64_t kMinGroup = 8;
 inline constexpr double kDefaultPercentile = 99.99;
 
 struct WeightScheme {
@@ -43,6 +45,7 @@ struct Scheme {
   bool roundsActivations() const {
     return !isFloat && activations.kind != Format::None;
   }
+  bool clips() const { return !clip.contains(Scheme().clip); }
   bool isStatic() const { return roundsActivations() && !isDynamic; }
   /// Whether static activations have several scales.
   bool needsChannels() const {

@@ -32,6 +32,9 @@ inline constexpr int64_t kMaxByteProducts = INT32_MAX / (255 * 255);
 /// The least scale. A product of two is still a normal f32.
 inline constexpr float kMinScale = 0x1p-60f;
 
+/// Scales are products of two ranges at most, and must stay finite.
+inline constexpr double kMaxMagnitude = 0x1p60;
+
 /// Adding this to an f32 under 2^22 leaves its rounding in the low bits.
 inline constexpr float kRoundingBias = 0x1.8p23f;
 

@@ -89,13 +89,6 @@ void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options);
 void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options);
 void buildLLVMPipeline(OpPassManager &pm);
 
-/// The attribute in which that pipeline keeps a public function's tensor type.
-inline constexpr llvm::StringLiteral kSignatureAttrName = "tensor_signature";
-/// And those in which it keeps the attributes of the arguments and results.
-inline constexpr llvm::StringLiteral kArgumentAttrsName =
-    "tensor_argument_attrs";
-inline constexpr llvm::StringLiteral kResultAttrsName = "tensor_result_attrs";
-
 /// Adds the minmax dialect and every upstream dialect.
 void registerDialects(DialectRegistry &registry);
 

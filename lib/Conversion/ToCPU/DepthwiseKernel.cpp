@@ -71,7 +71,7 @@ public:
         dot(k.target.isa.getDot(layer.sumType())),
         encoding(k.b, dot, layer.zeroPoint), strips(chooseStrips(layer, dot)),
         lanes(k.target.isa.lanes),
-        paddedChannels(llvm::divideCeilSigned(layer.channels, lanes) * lanes),
+        paddedChannels(roundUp(layer.channels, lanes)),
         in(k.sizes(layer.input())), out(k.sizes(layer.result())),
         stripSize((in[2] + layer.x.low + layer.x.high) *
                   (layer.channels * dot.depth)) {

@@ -149,13 +149,12 @@ int64_t DirectKernel::chooseBandHeight() const {
     band = llvm::divideCeilSigned(rows, std::max<int64_t>(bands, 1));
   }
   if (split)
-    return llvm::divideCeilSigned(band, k.target.isa.bytes()) *
-           k.target.isa.bytes();
+    return roundUp(band, k.target.isa.bytes());
   // Whole tiles, if that takes few more rows.
   int64_t step = tile.rows / std::gcd(tile.rows, columns);
   if (!layer.isPerPixel() && step > band)
     step = 1;
-  return std::max<int64_t>(1, llvm::divideCeilSigned(band, step) * step);
+  return std::max<int64_t>(1, roundUp(band, step));
 }
 
 void DirectKernel::fillBand(Pointer band, Expr image, Expr top, Expr rows) {

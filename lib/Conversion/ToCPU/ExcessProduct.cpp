@@ -65,7 +65,7 @@ ExcessProduct::ExcessProduct(KernelBuilder &kernel, const Layer &layer,
                              const WeightSplit &split, int64_t pixels,
                              int64_t columns)
     : k(kernel), channels(layer.channels), width(k.target.isa.bytes()),
-      stride(llvm::divideCeilSigned(pixels, width) * width), columns(columns),
+      stride(roundUp(pixels, width)), columns(columns),
       starts(k.constant(split.starts)),
       inputs(k.scratch(k.b.getI8Type(), k.index(channels * stride))),
       byColumn(k.scratch(k.b.getI32Type(), k.index(columns * stride))),
@@ -117,7 +117,7 @@ Pointer ExcessProduct::multiply(const Band &band, Expr thread, Expr first,
   });
   transposeMatrix(k, byColumn[thread], k.index(stride), byPixel[thread],
                   k.index(columns), k.index(columns),
-                  divideCeil(band.outputPixels, lanes) * lanes);
+                  roundUp(band.outputPixels, lanes));
   return byPixel[thread];
 }
 

@@ -9,6 +9,10 @@
 
 namespace mlir::minmax {
 
+inline int64_t roundUp(int64_t value, int64_t step) {
+  return llvm::divideCeilSigned(value, step) * step;
+}
+
 /// One way to add products to a vector of 32-bit sums.
 struct DotStep {
   /// Products per lane: 1 of f32, 2 of i16 or 4 of i8.
@@ -32,9 +36,7 @@ struct DotStep {
     return isFloat() ? Type(b.getF32Type()) : b.getI32Type();
   }
   /// Rounds a reduction's length up to whole steps.
-  int64_t pad(int64_t length) const {
-    return llvm::divideCeilSigned(length, depth * chain) * depth * chain;
-  }
+  int64_t pad(int64_t length) const { return roundUp(length, depth * chain); }
   /// The operands of one step at `row`, repeated in every lane.
   Expr broadcast(Pointer row, int64_t lanes) const {
     Builder &b = row.address.getBuilder();

@@ -1,5 +1,7 @@
 #include "KernelBuilder.h"
 
+#include "minmax/Dialect/Marks.h"
+
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -94,8 +96,7 @@ Value KernelBuilder::computeInCaller(Value size) {
 
 ThreadLocal KernelBuilder::scratch(Type element, Expr count) {
   // Threads must not share a cache line.
-  Expr stride = divideCeil(count, kCacheLine) * kCacheLine,
-       total = stride * target.threads;
+  Expr stride = roundUp(count, kCacheLine), total = stride * target.threads;
   auto type = MemRefType::get(getStaticValue(total), element);
   SmallVector<Value> sizes;
   if (!type.hasStaticShape())

@@ -14,9 +14,6 @@
 
 namespace mlir::minmax {
 
-/// Marks the functions that a `KernelBuilder` made.
-inline constexpr llvm::StringLiteral kKernelAttrName = "kernel";
-
 struct Target {
   const InstructionSet &isa;
   int64_t threads;
@@ -28,6 +25,9 @@ struct Target {
 int64_t getStaticValue(Expr expr);
 
 Expr divideCeil(Expr dividend, int64_t divisor);
+inline Expr roundUp(Expr value, int64_t step) {
+  return divideCeil(value, step) * step;
+}
 
 /// Whether `0 <= index < count`.
 Expr isWithin(Expr index, Expr count);

@@ -7,6 +7,8 @@
 #include "Epilogue.h"
 #include "Layer.h"
 
+#include "minmax/Dialect/Arithmetic.h"
+
 namespace mlir::minmax {
 
 /// Any convolution or linear layer, as a matmul over the padded input.
@@ -32,17 +34,6 @@ void emitGroupedLinear(KernelBuilder &kernel, GroupedLinearOp op,
 
 /// The first stage is a matmul's, and the others are rowwise.
 void emitMatmul(KernelBuilder &kernel, ArrayRef<FusedGroup> stages);
-
-/// The arithmetic of a max_pool or sum_pool.
-struct PoolSteps {
-  PoolSteps(ImplicitLocOpBuilder &b, Operation *pool);
-  Expr prepare(Expr element) const;
-  Expr join(Expr lhs, Expr rhs) const;
-
-  bool isSum;
-  int32_t zeroPoint;
-  Expr identity;
-};
 
 /// A max_pool or sum_pool that keeps its last axis.
 void emitPool(KernelBuilder &k, Operation *op, const Epilogue &epilogue);

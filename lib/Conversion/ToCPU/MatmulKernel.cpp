@@ -28,8 +28,8 @@ public:
         encoding(k.b, dot, op.getLhsZeroPoint()), batch(k.sizes(op.getLhs())),
         depth(batch.pop_back_val()), rows(batch.pop_back_val()),
         columns(k.sizes(op).back()), width(encoding.width(k.target.isa)),
-        rowStride(divideCeil(depth, width) * width),
-        paddedDepth(divideCeil(depth, dot.depth) * dot.depth),
+        rowStride(roundUp(depth, width)),
+        paddedDepth(roundUp(depth, dot.depth)),
         tile(Tile::choose(k.target.isa, dot, getStaticValue(rows),
                           getStaticValue(columns))),
         height(llvm::divideCeilSigned(groups.size() > 1
@@ -168,7 +168,7 @@ void MatmulKernel::multiply(const Buffers &buffers, Expr firstRow,
 void MatmulKernel::emit() {
   Type sum = dot.getSumType(k.b);
   int64_t mostRows = height + leastHeight - 1;
-  Expr paddedColumns = divideCeil(columns, tile.columns()) * tile.columns();
+  Expr paddedColumns = roundUp(columns, tile.columns());
   ThreadLocal left = k.scratch(encoding.element, rowStride * mostRows + width);
   ThreadLocal rowTerms = k.scratch(sum, k.index(mostRows));
   ThreadLocal right = k.scratch(encoding.element, paddedDepth * paddedColumns);

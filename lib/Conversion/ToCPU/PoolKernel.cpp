@@ -16,21 +16,6 @@ struct Taps {
 
 } // namespace
 
-PoolSteps::PoolSteps(ImplicitLocOpBuilder &b, Operation *pool)
-    : isSum(isa<SumPoolOp>(pool)),
-      zeroPoint(isSum ? cast<SumPoolOp>(pool).getInputZeroPoint() : 0) {
-  Type type = getElementTypeOrSelf(pool->getResult(0));
-  identity = emitConstant(b, type, isSum ? 0 : getLowest(type));
-}
-
-Expr PoolSteps::prepare(Expr element) const {
-  return isSum ? widen(element) - zeroPoint : element;
-}
-
-Expr PoolSteps::join(Expr lhs, Expr rhs) const {
-  return isSum ? lhs + rhs : maxOrNaN(lhs, rhs);
-}
-
 static Taps locateTaps(KernelBuilder &k, const WindowAxis &w, Expr length,
                        Expr stride, Expr position) {
   Expr first = position * w.stride - w.low;

@@ -103,8 +103,7 @@ int64_t RowStages::chooseHeight(ArrayRef<FusedGroup> stages) {
 /// Each row of a local starts on a cache line.
 static Expr padRow(Expr columns, Type element) {
   int64_t line = kCacheLine * 8 / element.getIntOrFloatBitWidth();
-  return getStaticValue(columns) == 1 ? columns
-                                      : divideCeil(columns, line) * line;
+  return getStaticValue(columns) == 1 ? columns : roundUp(columns, line);
 }
 
 RowStages::RowStages(KernelBuilder &kernel, ArrayRef<FusedGroup> stages,

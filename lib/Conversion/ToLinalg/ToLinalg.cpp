@@ -200,8 +200,11 @@ static Value lowerMatmul(B &b, MatmulOp op) {
 // Pools, pointwise ops and data movement
 //===----------------------------------------------------------------------===//
 
-static Value lowerPool(B &b, Operation *op, double padding, double initial,
-                       function_ref<Expr(Expr, Expr)> accumulate) {
+static Value lowerPool(B &b, Operation *op) {
+  PoolSteps steps(b, op);
+  double lowest = getLowest(getElementTypeOrSelf(op->getResult(0))),
+         padding = steps.isSum ? steps.zeroPoint : lowest,
+         initial = steps.isSum ? 0 : lowest;
   Window window = getWindow(op);
   Input input{getPaddedInput(b, op, padding), getLoops(b, window.size())};
   // Linalg takes the size of a window from an operand that is never read.
@@ -224,13 +227,7 @@ static Value lowerPool(B &b, Operation *op, double padding, double initial,
       taps};
   return createGeneric(
       b, {input, shape}, createFilled(b, op, initial), taps.size(),
-      [&](ArrayRef<Expr> e) { return accumulate(e[2], e[0]); });
-}
-
-static Value lowerMaxPool(B &b, MaxPoolOp op) {
-  double lowest = getLowest(op.getType().getElementType());
-  return lowerPool(b, op, lowest, lowest,
-                   [](Expr most, Expr next) { return maxOrNaN(most, next); });
+      [&](ArrayRef<Expr> e) { return steps.join(e[2], steps.prepare(e[0])); });
 }
 
 /// Float sums depend on their order, so this follows that of the kernels.
@@ -280,10 +277,7 @@ static Value lowerSumPool(B &b, SumPoolOp op) {
     return {};
   if (isF32Tensor(op) && reducesRows(op))
     return lowerFloatRowSum(b, op);
-  int32_t zeroPoint = op.getInputZeroPoint();
-  return lowerPool(b, op, zeroPoint, 0, [&](Expr sum, Expr next) {
-    return sum + centre(next, zeroPoint);
-  });
+  return lowerPool(b, op);
 }
 
 static Value lowerPointwise(B &b, Operation *op) {
@@ -371,7 +365,7 @@ static Value lowerOp(B &b, Operation *op) {
       .Case([&](ConvOp conv) { return lowerConv(b, conv); })
       .Case([&](LinearOp linear) { return lowerLinear(b, linear); })
       .Case([&](MatmulOp matmul) { return lowerMatmul(b, matmul); })
-      .Case([&](MaxPoolOp pool) { return lowerMaxPool(b, pool); })
+      .Case([&](MaxPoolOp pool) { return lowerPool(b, pool); })
       .Case([&](SumPoolOp pool) { return lowerSumPool(b, pool); })
       .Case([&](TransposeOp transpose) { return lowerTranspose(b, transpose); })
       .Case([&](GatherOp gather) { return lowerGather(b, gather); })

@@ -3,6 +3,7 @@
 
 #include "Lowerings.h"
 
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
@@ -119,26 +120,23 @@ private:
   LogicalResult validate() {
     ModuleOp module = getOperation();
     // TOSA 1.0's one level has no dynamic sizes.
-    WalkResult dynamic = module.walk([](Operation *op) {
+    bool hasDynamicSizes = containsOp(module, [](Operation *op) {
       auto isDynamic = [](Type type) {
         return isa<TensorType>(type) &&
                !cast<TensorType>(type).hasStaticShape();
       };
-      return llvm::any_of(op->getOperandTypes(), isDynamic)
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
+      return llvm::any_of(op->getOperandTypes(), isDynamic);
     });
     // A target that the module names is the one to meet. Ours must not stay,
     // since mlir-runner refuses it.
     StringRef name = tosa::TargetEnvAttr::name;
     bool hasTarget = module->hasAttr(name);
     if (!hasTarget)
-      module->setAttr(name,
-                      tosa::TargetEnvAttr::get(
-                          &getContext(), tosa::SpecificationVersion::V_1_0,
-                          dynamic.wasInterrupted() ? tosa::Level::none
-                                                   : tosa::Level::eightK,
-                          {tosa::Profile::pro_int, tosa::Profile::pro_fp}, {}));
+      module->setAttr(
+          name, tosa::TargetEnvAttr::get(
+                    &getContext(), tosa::SpecificationVersion::V_1_0,
+                    hasDynamicSizes ? tosa::Level::none : tosa::Level::eightK,
+                    {tosa::Profile::pro_int, tosa::Profile::pro_fp}, {}));
     OpPassManager pm(ModuleOp::getOperationName());
     pm.addPass(tosa::createTosaValidation({/*strictOpSpecAlignment=*/true}));
     LogicalResult result = runPipeline(pm, module);

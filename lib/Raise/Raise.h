@@ -1,8 +1,8 @@
 // One function per family of linalg ops. Each returns what replaces the op's
 // first result, or null. Ops that a failed attempt leaves behind are dead.
 
-#ifndef MINMAX_LIB_IMPORT_RAISE_H
-#define MINMAX_LIB_IMPORT_RAISE_H
+#ifndef MINMAX_LIB_RAISE_RAISE_H
+#define MINMAX_LIB_RAISE_RAISE_H
 
 #include "Axes.h"
 
@@ -29,4 +29,4 @@ Value addInit(ImplicitLocOpBuilder &b, Value sum, Value init);
 
 } // namespace mlir::minmax
 
-#endif // MINMAX_LIB_IMPORT_RAISE_H
+#endif // MINMAX_LIB_RAISE_RAISE_H

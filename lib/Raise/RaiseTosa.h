@@ -1,8 +1,8 @@
 // One function per family of float TOSA ops. Each returns what replaces the
 // op's result, or null. Ops that a failed attempt leaves behind are dead.
 
-#ifndef MINMAX_LIB_IMPORT_RAISETOSA_H
-#define MINMAX_LIB_IMPORT_RAISETOSA_H
+#ifndef MINMAX_LIB_RAISE_RAISETOSA_H
+#define MINMAX_LIB_RAISE_RAISETOSA_H
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Reshapes.h"
@@ -22,4 +22,4 @@ std::optional<float> getUniformValue(Value value);
 
 } // namespace mlir::minmax
 
-#endif // MINMAX_LIB_IMPORT_RAISETOSA_H
+#endif // MINMAX_LIB_RAISE_RAISETOSA_H

@@ -1,8 +1,8 @@
 // Reads which loops of a linalg op run along which axes of its operands, and
 // rearranges operands by loop.
 
-#ifndef MINMAX_LIB_IMPORT_AXES_H
-#define MINMAX_LIB_IMPORT_AXES_H
+#ifndef MINMAX_LIB_RAISE_AXES_H
+#define MINMAX_LIB_RAISE_AXES_H
 
 #include "minmax/Dialect/Shapes.h"
 
@@ -59,4 +59,4 @@ Value ungroup(ImplicitLocOpBuilder &b, Value value, const Groups &groups,
 
 } // namespace mlir::minmax
 
-#endif // MINMAX_LIB_IMPORT_AXES_H
+#endif // MINMAX_LIB_RAISE_AXES_H

@@ -1,5 +1,5 @@
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Passes.h"
-#include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,5 +1,6 @@
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Shapes.h"
 #include "minmax/Passes.h"
@@ -90,13 +91,6 @@ static Type toF32(Type type) {
   return isa<ShapedType>(type) ? cast<ShapedType>(type).clone(f32) : f32;
 }
 
-static Value castFloats(ImplicitLocOpBuilder &b, Value value, Type element) {
-  if (!isa<TensorType>(value.getType()))
-    return Expr(b, value).to(element);
-  return createMap(b, value,
-                   [&](ArrayRef<Expr> in) { return in[0].to(element); });
-}
-
 static Operation *cloneInF32(ImplicitLocOpBuilder &b, Operation *op);
 
 static Value getF32(ImplicitLocOpBuilder &b, Value value) {
@@ -175,15 +169,11 @@ static bool shouldMoveToF32(Operation *op) {
         return isF32Tensor(value) || getCastSource(value);
       }))
     return false;
-  return !op->walk([&](Operation *inner) {
-              bool dependsOnBits =
-                  isa<arith::BitcastOp, tensor::BitcastOp, CallOpInterface>(
-                      inner);
-              return dependsOnBits ||
-                             llvm::any_of(inner->getOperands(), isOwnF64)
-                         ? WalkResult::interrupt()
-                         : WalkResult::advance();
-            }).wasInterrupted();
+  return !containsOp(op, [&](Operation *inner) {
+    bool dependsOnBits =
+        isa<arith::BitcastOp, tensor::BitcastOp, CallOpInterface>(inner);
+    return dependsOnBits || llvm::any_of(inner->getOperands(), isOwnF64);
+  });
 }
 
 static Value moveToF32(ImplicitLocOpBuilder &b, Operation *op) {

@@ -14,10 +14,6 @@ using B = ImplicitLocOpBuilder;
 // Arithmetic
 //===----------------------------------------------------------------------===//
 
-static HostTensor splatLike(Value value, float number) {
-  return HostTensor::splat(number, shapeOf(value).size());
-}
-
 /// The values of `constant`, in full along the axes that `other` lacks.
 static HostTensor evaluateBeside(Value constant, Value other) {
   HostTensor values = evaluate(constant);

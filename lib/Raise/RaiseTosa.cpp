@@ -2,6 +2,7 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Evaluator.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
@@ -139,18 +140,6 @@ static Value raiseTosaOp(B &b, Operation *op) {
       });
 }
 
-static bool isTosa(Operation *op) {
-  return isa_and_present<tosa::TosaDialect>(op->getDialect());
-}
-
-static bool holdsTosa(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        return isTosa(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 static bool isEmptyOrUnranked(Type type) {
   auto tensor = dyn_cast<TensorType>(type);
   return tensor &&
@@ -161,13 +150,6 @@ static bool isEmptyOrUnranked(Type type) {
 static bool ignoresNaN(Operation *op) {
   auto mode = op->getAttrOfType<tosa::NanPropagationModeAttr>("nan_mode");
   return mode && mode.getValue() == tosa::NanPropagationMode::IGNORE;
-}
-
-static Value castFloats(B &b, Value value, Type element) {
-  if (getElementTypeOrSelf(value) == element)
-    return value;
-  return createMap(b, value,
-                   [&](ArrayRef<Expr> x) { return x[0].to(element); });
 }
 
 /// `value`, with f32 in place of other floats. Null for true f64 data, which
@@ -222,7 +204,7 @@ static Value raise(B &b, Operation *op) {
 namespace {
 struct RaiseTosa : impl::RaiseTosaPassBase<RaiseTosa> {
   void runOnOperation() override {
-    if (holdsTosa(getOperation()))
+    if (containsOp(getOperation(), isTosa))
       rewriteInOrder(getOperation(), raise);
   }
 };

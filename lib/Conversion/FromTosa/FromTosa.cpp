@@ -1,5 +1,4 @@
-#include "minmax/Pipelines/Tosa.h"
-
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
@@ -35,12 +34,7 @@ struct FromTosa : impl::FromTosaPassBase<FromTosa> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     module->removeAttr(tosa::TargetEnvAttr::name);
-    WalkResult search = module.walk([](Operation *op) {
-      return isa_and_present<tosa::TosaDialect>(op->getDialect())
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
-    });
-    if (!search.wasInterrupted())
+    if (!containsOp(module, isTosa))
       return;
     OpPassManager pm = buildUpstreamLowering();
     if (failed(runPipeline(pm, module)))
@@ -50,11 +44,5 @@ struct FromTosa : impl::FromTosaPassBase<FromTosa> {
   }
 };
 } // namespace
-
-void addLoweringToTosa(OpPassManager &pm) { pm.addPass(createToTosaPass()); }
-
-void addLoweringFromTosa(OpPassManager &pm) {
-  pm.addPass(createFromTosaPass());
-}
 
 } // namespace mlir::minmax

@@ -1,7 +1,7 @@
 // Sees through the arithmetic in which front ends wrap a dynamic size.
 
-#ifndef MINMAX_LIB_IMPORT_SIZES_H
-#define MINMAX_LIB_IMPORT_SIZES_H
+#ifndef MINMAX_LIB_RAISE_SIZES_H
+#define MINMAX_LIB_RAISE_SIZES_H
 
 #include "mlir/IR/Value.h"
 
@@ -12,4 +12,4 @@ bool areEqualSizes(Value lhs, Value rhs);
 
 } // namespace mlir::minmax
 
-#endif // MINMAX_LIB_IMPORT_SIZES_H
+#endif // MINMAX_LIB_RAISE_SIZES_H
