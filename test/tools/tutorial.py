@@ -12,9 +12,8 @@ from support import tools
 
 text = Path(sys.argv[1]).read_text()
 tools.write("layer.mlir", re.findall(r"```mlir\n(.*?)```", text, re.DOTALL)[0])
-np.save("x.npy", np.float32([[1, 0.5]]))
 printed = "".join(
-    tools.call(*shlex.split(line)).stdout
+    tools.call(*shlex.split(line.replace("python3", shlex.quote(sys.executable)))).stdout
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     for line in block.splitlines()
 )
