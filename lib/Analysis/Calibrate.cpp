@@ -11,7 +11,6 @@
 #include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Import/ModelKeys.h"
-#include "minmax/Numerics/Uniform.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -67,10 +66,9 @@ static void observe(int64_t probe, int64_t rank, void *descriptor) {
     own.observe(tensor.slice(run * length, length));
     observer.range = observer.range.join(own.range);
     observer.sawNaN |= own.sawNaN;
-    // A mask's huge values set no scale.
-    if (runs == current->size && run < current->real &&
-        own.range.magnitude() < kMaxMagnitude)
-      current->bySample[probe].observe(current->firstSample + run, own.range);
+    if (runs == current->size && run < current->real)
+      current->bySample[probe].observe(current->firstSample + run,
+                                       own.range.madeFinite());
   }
   if (observer.histogram)
     observer.histogram->observe(current->dropCopies(tensor));

@@ -134,7 +134,10 @@ static void writeModel(Writer &out, const Comparison &comparison) {
   }
   out.attributeArray("results", [&] {
     for (const Fidelity &result : score.results)
-      out.object([&] { writeFidelity(result); });
+      if (result.count > 0)
+        out.object([&] { writeFidelity(result); });
+      else
+        out.value(nullptr);
   });
 }
 

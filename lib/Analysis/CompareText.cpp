@@ -12,11 +12,12 @@ static void printLayer(raw_ostream &os, const Comparison &comparison,
                        size_t index, size_t rank) {
   const LayerFindings &layer = comparison.layers[index];
   const Port &port = layer.getMainPort();
-  os << llvm::formatv("\n{0,2}. {1} ({2}): {3} of the error; {4} if it were "
-                      "the only one\n",
-                      rank, formatName(layer.name), layer.kind,
-                      formatShare(layer.share),
-                      formatDecibels(toDecibels(layer.effect)));
+  os << llvm::formatv(
+      "\n{0,2}. {1} ({2}): {3} of the error; {4} if it were "
+      "the only one\n",
+      rank, formatName(layer.name),
+      layer.name == layer.id ? layer.kind : formatName(layer.id),
+      formatShare(layer.share), formatDecibels(toDecibels(layer.effect)));
   os << "    own error " << formatDecibels(layer.own.getSqnr())
      << ", inherited " << formatDecibels(layer.inherited.getSqnr()) << "; Std "
      << formatNumber(port.values->getStdScore()) << ", Quantile "
@@ -61,8 +62,8 @@ void Comparison::print(raw_ostream &os, size_t count) const {
                  [&](size_t index) { return layers[index].effect == 0; });
   worst.resize(std::min(count, worst.size()));
   if (!worst.empty())
-    os << "\nThe worst " << worst.size() << " of " << layers.size()
-       << " layers, with rules for a recipe:\n";
+    os << "\nThe layers that do most harm, of " << layers.size()
+       << " in all, with rules for a recipe:\n";
   for (auto [place, index] : llvm::enumerate(worst))
     printLayer(os, *this, index, place + 1);
   printFloatLayers(os, layers);

@@ -77,6 +77,23 @@ LogicalResult Judge::addClasses(Score &score, const Tensor &expected,
 
 FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
                               StringRef progressLabel) {
+  FailureOr<Score> all = measure(model, batches, progressLabel);
+  if (failed(all))
+    return failure();
+  if (llvm::all_of(all->results,
+                   [](const Fidelity &result) { return result.count == 0; }))
+    return emitError(study.entry.loc)
+           << "the float model gives no finite result on these samples, so "
+              "there is nothing to compare";
+  if (firstNaN && !std::exchange(hasWarned, true))
+    emitWarning(study.entry.loc)
+        << "the float model gives NaN, first for the batch from "
+        << batches.describeSample(*firstNaN) << "; the SQNR leaves that out";
+  return all;
+}
+
+FailureOr<Score> Judge::measure(const Model &model, const Batches &batches,
+                                StringRef progressLabel) {
   std::vector<std::optional<Runner>> inFloat(batches.countWorkers()),
       quantized(inFloat.size());
   std::mutex lock;
@@ -112,8 +129,15 @@ FailureOr<Score> Judge::score(const Model &model, const Batches &batches,
     own.samples = batches.countSamples(number);
     if (failed(addClasses(own, expected->front(), actual->front(), first)))
       return failure();
+    bool hasNaN = llvm::any_of(*expected, [](const Tensor &result) {
+      RangeObserver observer;
+      observer.observe(getFloats(result));
+      return observer.sawNaN;
+    });
     std::scoped_lock held(lock);
     all.merge(own);
+    if (hasNaN)
+      firstNaN = std::min(first, firstNaN.value_or(first));
     return success();
   };
   if (failed(batches.forEach(progressLabel, visit)))
@@ -163,7 +187,7 @@ FailureOr<Score> Judge::boundDrop(const Model &model, const Batches &batches,
   size_t count = llvm::count(llvm::make_first_range(leads), kWrong);
   do {
     FailureOr<Score> part =
-        score(model, batches.take(left.take_front(count)), kLabel);
+        measure(model, batches.take(left.take_front(count)), kLabel);
     if (failed(part))
       return failure();
     all.merge(*part);

@@ -25,6 +25,7 @@ public:
   static FailureOr<Judge> create(const Study &study, const Model &reference,
                                  const Batches &all, size_t memory);
 
+  /// Warns of NaN in the float results, and fails if that is all there is.
   FailureOr<Score> score(const Model &model, const Batches &batches,
                          StringRef progressLabel = "");
 
@@ -37,6 +38,8 @@ public:
 private:
   Judge(const Study &study, const Model &reference)
       : study(study), reference(reference) {}
+  FailureOr<Score> measure(const Model &model, const Batches &batches,
+                           StringRef progressLabel);
   LogicalResult addClasses(Score &score, const Tensor &expected,
                            const Tensor &actual, int64_t firstSample) const;
 
@@ -44,6 +47,9 @@ private:
   const Model &reference;
   int64_t labelsPerSample = 0;
   size_t memoryLeft = 0;
+  /// The first sample of a batch for which the float model gives NaN.
+  std::optional<int64_t> firstNaN;
+  bool hasWarned = false;
   DenseMap<int64_t, std::shared_ptr<const Results>> remembered;
 };
 

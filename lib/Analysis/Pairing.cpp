@@ -39,9 +39,10 @@ static std::vector<LayerFindings> markNames(ModuleOp module) {
     layer.name = names.front();
     layer.id =
         names.drop_back(StringRef(names.back()).ends_with("/last")).back();
+    if (layer.name.empty())
+      layer.name = layer.id;
     // A pattern could match others, and JSON holds only UTF-8.
-    bool isExact = !layer.name.empty() &&
-                   bearers.at({named.op->getName(), layer.name}) == 1 &&
+    bool isExact = bearers.at({named.op->getName(), layer.name}) == 1 &&
                    layer.name.find_first_of("*?[\\") == std::string::npos &&
                    llvm::json::isUTF8(layer.name);
     layer.selector = Rule{named.op->getLoc(), isExact ? layer.name : layer.id,

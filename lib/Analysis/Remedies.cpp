@@ -51,6 +51,13 @@ static double estimateCost(const LayerFindings &layer, const Scheme &s) {
          elements * (bytes + read * (bytes + (s.isDynamic ? 2 : 1))) * kFloat;
 }
 
+/// How many times wider a fixed range is than its values; 0 for any other.
+static double findSlack(const Port &port) {
+  return port.getGrids().empty() ? 0
+                                 : port.rounding->getRange().width() /
+                                       port.values->range.withZero().width();
+}
+
 namespace {
 class Doctor {
 public:
@@ -78,7 +85,9 @@ void Doctor::offer(ArrayRef<size_t> targets, const Twine &settings,
   Remedy remedy{{}, (" " + settings).str(), 0, relief};
   for (size_t target : targets) {
     const LayerFindings &changed = layers[target];
-    if (!changed.isQuantized() || !changed.selector)
+    // A reader that stays in float still has a say in the range.
+    if (!changed.selector ||
+        !(changed.isQuantized() || (isFree && changed.scheme.isStatic())))
       continue;
     Scheme scheme = changed.scheme;
     if (llvm::errorToBool(scheme.apply(remedy.settings)) ||
@@ -120,7 +129,6 @@ void Doctor::treatActivations(const Port &port) {
   const Spread &values = *port.values;
   const GridUse &use = *port.rounding;
   bool isStatic = !use.grids.empty();
-  double slack = use.getRange().width() / values.range.withZero().width();
   double saturating = use.noise > 0 ? use.saturationNoise / use.noise : 0;
   auto blame = [&](const char *format, auto figure) {
     diagnosis.cause =
@@ -133,18 +141,18 @@ void Doctor::treatActivations(const Port &port) {
     saturating = 0;
 
   if (saturating > kLeastRelief) {
-    blame("{1} of its {0} saturates: these samples are unlike the "
-          "calibration set, or the range is cut too far.",
+    blame("{1} of its {0} saturates: calibration saw no such values, or the "
+          "range was cut too far.",
           formatShare(port.getSaturatedShare()));
     if (llvm::any_of(readers, [&](size_t reader) {
           const Scheme &s = layers[reader].scheme;
           return s.rangeMethod != RangeMethod::MinMax || s.clips();
         }))
       offer(readers, "range-method=minmax clip=none", 0, /*isFree=*/true);
-  } else if (isStatic && slack > kSlack) {
+  } else if (findSlack(port) > kSlack) {
     blame("The range of its {0} is {1:f0} times what these samples need: a "
           "rare value stretched it in calibration.",
-          slack);
+          findSlack(port));
     offerClip(port, readers);
   } else if (hasOutliers) {
     blame("A few channels set the range of its {0}; the greatest is {1:f0} "
@@ -209,6 +217,9 @@ Diagnosis Doctor::examine() {
     treatActivations(port);
   else
     treatWeights();
+  for (const Port &input : layer.inputs)
+    if (input.isOwn && &input != &port && findSlack(input) > kSlack)
+      offerClip(input, input.readers);
   // Where the readers are past help, the layer itself is not.
   if (diagnosis.remedies.empty())
     offer(index, kFloatSetting.trim(), 1);

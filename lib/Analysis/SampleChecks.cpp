@@ -36,7 +36,9 @@ static bool nameOutliers(const Batches &batches, ArrayRef<Location> places,
                                  << " to " << formatRange(first.getRange());
     if (indices.size() > 1)
       warning << ", and " << indices.size() - 1 << " more after it";
-    warning << "; leave it out if it is faulty, or use range-method=percentile";
+    warning
+        << "; leave it out if it is faulty, or else see what `minmax compare` "
+           "advises";
   }
   return !stretched.empty();
 }
@@ -62,6 +64,8 @@ void checkSamples(const Batches &batches, Location function,
                              unsettled, measured, kMostGrowth - 1)
                    .str();
   warning << "; new inputs may saturate, so calibrate on more";
+  if (count >= kLeastSamples)
+    warning << ", or look for a few that are unlike the rest";
 }
 
 } // namespace mlir::minmax

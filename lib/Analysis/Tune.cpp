@@ -52,7 +52,7 @@ public:
       : bench(bench), judge(judge), goal(goal), log(log), started(started),
         choosing(all.takeEvery(2)),
         judging(all.size() > 1 ? all.takeEvery(2, 1) : all),
-        few(choosing.takeSpread(kTrialBatches)) {}
+        few(choosing.takeSpread(kTrialBatches)), isSplit(all.size() > 1) {}
 
   FailureOr<std::vector<Rule>> run();
 
@@ -92,6 +92,7 @@ private:
   raw_ostream &log;
   Clock::time_point started;
   Batches choosing, judging, few;
+  bool isSplit;
   std::optional<Trial> best;
   std::set<std::string> tried;
 };
@@ -119,7 +120,7 @@ void Search::note(const Twine &what, const Trial &trial, StringRef verdict) {
   log << llvm::formatv("[{0,5:f1} s] {1}: {2}", getSeconds(), what.str(),
                        trial.chosen ? describe(*trial.chosen)
                                     : formatDecibels(trial.sqnr));
-  if (trial.heldOut)
+  if (trial.heldOut && isSplit)
     log << "; held out " << describe(*trial.heldOut);
   log << verdict << "\n";
   log.flush();
@@ -193,6 +194,16 @@ LogicalResult Search::tryFreeSettings() {
 }
 
 FailureOr<bool> Search::tryFreeRemedies(const Findings &findings) {
+  // One bad sample stretches many ranges, so those sure to help go together.
+  Step sure;
+  for (size_t index = 0; index < findings.layers.size(); ++index)
+    for (const Remedy &remedy : diagnose(findings, index).remedies)
+      if (remedy.cost == 0 && remedy.relief > 0)
+        llvm::append_range(sure.rules, remedy.getRules(findings));
+  if (!sure.rules.empty())
+    if (FailureOr<bool> isKept = tryStep(sure, kLeastGain); isKept != false)
+      return isKept;
+
   bool hasChanged = false;
   for (size_t index : findings.rank()) {
     if (findings.layers[index].share <= kDominant)
@@ -234,13 +245,21 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
   llvm::StringMap<size_t> places;
   double most = 0;
   DenseSet<size_t> quantized;
-  for (auto [index, layer] : llvm::enumerate(findings.layers)) {
+  for (auto [index, layer] : llvm::enumerate(findings.layers))
     if (layer.isQuantized() && layer.isHeavy)
       quantized.insert(index);
+  // A float model meets any goal, but it is not what was asked for.
+  auto leavesNone = [&](const Remedy &remedy) {
+    return remedy.settings == kFloatSetting &&
+           llvm::all_of(quantized, [&](size_t layer) {
+             return llvm::is_contained(remedy.layers, layer);
+           });
+  };
+  for (auto [index, layer] : llvm::enumerate(findings.layers)) {
     for (const Remedy &remedy : diagnose(findings, index).remedies) {
       Step step{remedy.getRules(findings), remedy.cost,
                 remedy.relief * layer.effect};
-      if (remedy.cost == 0 || tried.count(spell(step)))
+      if (remedy.cost == 0 || leavesNone(remedy) || tried.count(spell(step)))
         continue;
       // Queries and keys, for one, are both helped by their reader.
       auto [place, isNew] = places.try_emplace(spell(step), steps.size());
@@ -258,17 +277,12 @@ FailureOr<bool> Search::payForRemedies(const Findings &findings) {
   Plan plan = best->plan;
   for (size_t index : orderBy(steps, getPrice)) {
     // Cheap steps of no weight would only lengthen the recipe.
-    if (wanted <= 0 || steps[index].gain < most / 50)
+    if (wanted <= 0 || steps[index].gain < most / 50 ||
+        leavesNone(remedies[index]))
       continue;
-    if (remedies[index].settings == kFloatSetting) {
-      DenseSet<size_t> left = quantized;
+    if (remedies[index].settings == kFloatSetting)
       for (size_t layer : remedies[index].layers)
-        left.erase(layer);
-      // A float model meets any goal, but it is not what was asked for.
-      if (left.empty())
-        continue;
-      quantized = std::move(left);
-    }
+        quantized.erase(layer);
     wanted -= steps[index].gain;
     tried.insert(spell(steps[index]));
     plan.push_back(steps[index]);
@@ -324,7 +338,8 @@ LogicalResult Search::prune() {
     if (failed(trial))
       return failure();
     bool holds = trial->sqnr >= floor;
-    note("without " + summarize(removed), *trial, holds ? "" : "; put back");
+    note("without " + summarize(removed), *trial,
+         holds ? "" : "; too little margin, put back");
     if (holds) {
       leaner = std::move(*trial);
     } else if (removed.size() > 1) {
@@ -349,10 +364,9 @@ LogicalResult Search::giveUp(const Twine &reason) {
     return failure();
   InFlightDiagnostic error =
       emitError(UnknownLoc::get(bench.getStudy().entry.loc.getContext()));
-  error << "cannot reach the goal " << reason
-        << "; the best that was found has " << describe(*best->heldOut)
-        << " on the held-out samples, and " << describe(*best->chosen)
-        << " on the others";
+  error << "cannot reach the goal " << reason << "; the search got as far as "
+        << describe(*best->heldOut) << " on the held-out samples, and "
+        << describe(*best->chosen) << " on the others";
   return error;
 }
 
@@ -378,7 +392,7 @@ FailureOr<std::vector<Rule>> Search::run() {
       return failure();
     FailureOr<bool> hasChanged = tryFreeRemedies(*findings);
     if (succeeded(hasChanged) && !*hasChanged)
-      hasChanged = payForRemedies(*findings);
+      hasChanged = hasTime() ? payForRemedies(*findings) : true;
     if (failed(hasChanged))
       return failure();
     if (!*hasChanged)
@@ -391,12 +405,11 @@ FailureOr<std::vector<Rule>> Search::run() {
   if (std::string given = listSettings(bench.getStudy().options);
       !given.empty())
     rules.push_back(makeRule(given));
-  llvm::append_range(rules, bench.getGivenRules());
-  llvm::append_range(rules, listRules(best->plan));
+  llvm::append_range(rules, bench.combine(listRules(best->plan)));
   log << "reached the goal with " << rules.size()
       << (rules.size() == 1 ? " rule: " : " rules: ")
       << describe(*best->heldOut) << " on " << best->heldOut->samples
-      << " held-out samples\n";
+      << (isSplit ? " held-out" : "") << " samples\n";
   return rules;
 }
 

@@ -2,6 +2,7 @@
 
 #include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Queries.h"
+#include "minmax/Dialect/Stats.h"
 #include "minmax/Import/ChooseSchemes.h"
 #include "minmax/Passes.h"
 
@@ -47,12 +48,15 @@ FailureOr<Workbench> Workbench::open(const Study &study) {
     return emitError(study.entry.loc)
            << "expected the float model, as `minmax calibrate` writes it, but "
               "this one is quantized or lowered";
-  if (llvm::none_of(study.entry.type.getResults(), [](Type result) {
-        return isa<FloatType>(getElementTypeOrSelf(result));
-      }))
+  ArrayRef<Type> results = study.entry.type.getResults();
+  if (llvm::none_of(results, isFloatTensor))
     return emitError(study.entry.loc)
            << "expected a float result to compare, but the function's type is "
            << study.entry.type;
+  for (auto [index, result] : llvm::enumerate(results))
+    if (!isFloatTensor(result))
+      emitWarning(study.entry.loc)
+          << "result " << index << " is not of floats, so it is not compared";
   Workbench bench(study);
   if (!options.recipe.empty()) {
     auto rules = readRecipe(options.recipe, study.entry.loc.getContext());
@@ -67,10 +71,17 @@ FailureOr<Workbench> Workbench::open(const Study &study) {
   return bench;
 }
 
-LogicalResult Workbench::applyRules(ModuleOp copy, ArrayRef<Rule> added) const {
-  std::vector<Rule> rules = given;
+std::vector<Rule> Workbench::combine(ArrayRef<Rule> added) const {
+  std::vector<Rule> rules = added.take_while(
+      [](const Rule &rule) { return rule.name.empty() && rule.kind.empty(); });
+  added = added.drop_front(rules.size());
+  llvm::append_range(rules, given);
   llvm::append_range(rules, added);
-  return chooseSchemes(copy, listSettings(study.options), rules);
+  return rules;
+}
+
+LogicalResult Workbench::applyRules(ModuleOp copy, ArrayRef<Rule> added) const {
+  return chooseSchemes(copy, listSettings(study.options), combine(added));
 }
 
 bool Workbench::allows(ArrayRef<Rule> added) const {

@@ -29,17 +29,18 @@ public:
   static FailureOr<Workbench> open(const Study &study);
 
   const Study &getStudy() const { return study; }
-  /// Those of the options' recipe.
-  ArrayRef<Rule> getGivenRules() const { return given; }
+  /// The rules of the options' recipe, with those of `added` that select all
+  /// ops before them, and the others after.
+  std::vector<Rule> combine(ArrayRef<Rule> added) const;
   OwningOpRef<ModuleOp> copyFloat() const {
     return ModuleOp(study.module).clone();
   }
 
-  /// Whether `added` make sense after those, and their stats are there.
+  /// Whether `added` make sense with those, and their stats are there.
   bool allows(ArrayRef<Rule> added) const;
 
   /// The two halves of quantizing a copy. The first leaves a float model that
-  /// computes the same. `added` come after the given rules.
+  /// computes the same.
   LogicalResult prepare(ModuleOp copy, ArrayRef<Rule> added) const;
   LogicalResult assignTypes(ModuleOp copy, bool explains) const;
 

@@ -60,10 +60,16 @@ FailureOr<int64_t> Labels::countCorrect(const Tensor &scores, int64_t first,
   if (reals.empty() || rows != count || row.empty())
     return emitError() << " for "
                        << RankedTensorType::get(scores.shape, scores.element);
-  return llvm::count_if(
-      llvm::zip(pickClasses(reals, countElements(row)),
-                ArrayRef(classes).slice(first, count)),
-      [](auto pair) { return std::get<0>(pair) == std::get<1>(pair); });
+  int64_t width = countElements(row), correct = 0;
+  for (auto [picked, label] : llvm::zip_equal(
+           pickClasses(reals, width), ArrayRef(classes).slice(first, count))) {
+    if (label < 0 || label >= width)
+      return emitFileError(type.getContext(), path)
+             << "expected labels from 0 to " << width - 1 << ", but got "
+             << label;
+    correct += picked == label ? 1 : 0;
+  }
+  return correct;
 }
 
 } // namespace mlir::minmax

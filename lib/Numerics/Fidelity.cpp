@@ -9,27 +9,28 @@ double toDecibels(double share) {
 }
 
 MINMAX_WIDEST_VECTORS
-static std::array<double, 3> sumSquares(const float *reference,
+static std::array<double, 4> sumSquares(const float *reference,
                                         const float *values, size_t count) {
-  return sumInLanes<3>(count, [&](size_t i) {
+  return sumInLanes<4>(count, [&](size_t i) {
     bool counts = std::abs(reference[i]) < HUGE_VALF;
     float wanted = reference[i], found = values[i];
     double x = counts ? wanted : 0, y = counts ? found : 0;
-    return std::array{x * x, y * y, (x - y) * (x - y)};
+    return std::array{x * x, y * y, (x - y) * (x - y), counts ? 1.0 : 0.0};
   });
 }
 
 void Fidelity::observe(llvm::ArrayRef<float> reference,
                        llvm::ArrayRef<float> values) {
-  auto [wanted, found, errors] =
+  auto [wanted, found, errors, number] =
       sumSquares(reference.data(), values.data(), reference.size());
-  merge({wanted, found, errors});
+  merge({wanted, found, errors, number});
 }
 
 void Fidelity::merge(const Fidelity &other) {
   expected += other.expected;
   actual += other.actual;
   noise += other.noise;
+  count += other.count;
 }
 
 double Fidelity::getNoiseShare() const {

@@ -77,7 +77,7 @@ def check(x: np.ndarray) -> dict:
 assert all(layer["output"]["saturated"] == 0 for layer in check(known)["layers"])
 drifted = check(2.5 * known[::-1][:300])
 assert all(layer["output"]["saturated"] > 0.005 for layer in drifted["layers"])
-assert "unlike the calibration set" in drifted["printed"]
+assert "saturates: calibration saw no such values" in drifted["printed"]
 
 reached = compare(model, [known])["model"]["sqnr_db"]
 command = ["minmax", "compare", model, *tools.save_inputs(model, [known])]

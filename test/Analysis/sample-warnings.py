@@ -28,6 +28,8 @@ for batch in (1, 8, "batch"):
         assert message.count("warning:") == 1
 
 assert "sample 49 of net.in0/1.npy alone" in calibrate([faulty[:200], faulty[200:]], "batch")
+faulty[-1, 0] = np.inf
+assert "sample 249 of net.in0.npy alone" in calibrate(faulty, 1)
 assert "too few samples (3)" in calibrate(x[:3], "batch")
 # Samples of very different sizes need more than a few dozen.
 uneven = x[:24] * np.exp(np.linspace(0, 9, 24, dtype=np.float32))[:, None]

@@ -59,6 +59,26 @@ log = tools.call(*command[:3], *flags, "-o", "recipe.json").stderr
 (y,) = tools.run(tools.quantize(model, "quant", "recipe=recipe.json"), [shifted[1::2]])
 assert sqnr(y, net.run(shifted[1::2])[-1]) >= start - 1, log
 
+# Float would be the cheapest remedy for so small a model, but 16 bits must do.
+tiny = tools.calibrate(Perceptron.random(random, 2, 2).write("tiny.mlir"), [x[:, :2]])
+flags = [*tools.save_inputs(tiny, [x[:, :2]]), "--min-sqnr=47"]
+assert "float" not in tools.call("minmax", "tune", tiny, *flags).stdout
+
+# One faulty calibration sample stretches every range. Clips repair that for nothing.
+spoiled = tools.calibrate(net.write("spoiled.mlir"), [np.vstack([x, 100 * x[:1]])])
+flags = [*command[3:], f"--min-sqnr={start - 3}"]
+rules = json.loads(tools.call("minmax", "tune", spoiled, *flags).stdout)["rules"]
+assert {key for rule in rules for key in rule} <= {"name", "op", "clip", "smooth-alpha", "equalize"}
+
+holed = x.copy()
+holed[17, 0] = np.nan
+np.save("holed.npy", holed)
+np.save("nan.npy", x * np.nan)
+log = tools.call("minmax", "compare", model, "--input=holed.npy").stderr
+assert "NaN, first for the batch from sample 17 of holed.npy" in log
+tools.expect_error("no finite result", "minmax", "compare", model, "--input=nan.npy", "--json")
+
+np.save("beyond.npy", expected.argmax(1) + 1)
 np.save("short.npy", np.zeros(599, np.int64))
 quantized = tools.quantize(model, "quant")
 for pattern, *flags in [
@@ -67,6 +87,7 @@ for pattern, *flags in [
     ("expected a goal",),
     ("--max-drop needs --labels", "--max-drop=1"),
     ("one integer label per row.* for 600 samples", "--max-drop=1", "--labels=short.npy"),
+    ("labels from 0 to 9, but got 10", "--max-drop=1", "--labels=beyond.npy"),
     ("expected weight-type to be", "--min-sqnr=1", "--quantize=weight-type=i9"),
     ("no such option", "--min-sqnr=1", "--quantize=colour=red"),
 ]:

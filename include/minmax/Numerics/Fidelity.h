@@ -16,6 +16,8 @@ double toDecibels(double share);
 /// Sums of squares.
 struct Fidelity {
   double expected = 0, actual = 0, noise = 0;
+  /// How many values they cover.
+  double count = 0;
 
   /// Leaves out the places where `reference` is not finite.
   void observe(llvm::ArrayRef<float> reference, llvm::ArrayRef<float> values);
