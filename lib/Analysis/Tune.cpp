@@ -28,6 +28,9 @@ static constexpr size_t kTrialBatches = 128, kTraceBatches = 32;
 static constexpr double kLeastGain = 0.25;
 /// In dB. Two halves of the same data differ by less.
 static constexpr double kDrift = 10;
+/// In dB. While one fault drowns the rest, a small gain says little of what a
+/// setting will do once that is repaired.
+static constexpr double kRuined = 10;
 /// A layer with this share of the error is worth a trial of each free remedy.
 static constexpr double kDominant = 0.2;
 /// The share of the error that one round goes after. More would rest on effects
@@ -95,6 +98,8 @@ private:
   bool isSplit;
   std::optional<Trial> best;
   std::set<std::string> tried;
+  /// The SQNR after the free settings last had their turn.
+  std::optional<double> settingsTriedAt;
 };
 } // namespace
 
@@ -182,14 +187,25 @@ FailureOr<bool> Search::tryStep(const Step &step, double leastGain) {
 //===----------------------------------------------------------------------===//
 
 LogicalResult Search::tryFreeSettings() {
+  if (settingsTriedAt && best->sqnr < *settingsTriedAt + kRuined)
+    return success();
+  double least = std::min(kRuined, goal.minSqnr.value_or(kRuined));
   for (StringRef settings :
        {" range-method=mse", " smooth-alpha=0.5", " bias-correction=true",
-        " equalize=true", " range-method=percentile"})
-    if (failed(tryStep({{makeRule(settings)}}, kLeastGain)))
+        " equalize=true", " range-method=percentile"}) {
+    Step step{{makeRule(settings)}};
+    if (llvm::none_of(best->plan, [&](const Step &kept) {
+          return spell(kept) == spell(step);
+        }))
+      tried.erase(spell(step));
+    if (failed(tryStep(step, std::max(kLeastGain, least - best->sqnr))))
       return failure();
-  if (!isDone() && !bench.allows(makeRule(" bias-correction=true")))
+  }
+  if (!settingsTriedAt && !isDone() &&
+      !bench.allows(makeRule(" bias-correction=true")))
     log << "note: range methods and bias correction cost no time, but need "
            "`minmax calibrate --distributions`\n";
+  settingsTriedAt = best->sqnr;
   return success();
 }
 
@@ -354,8 +370,10 @@ LogicalResult Search::prune() {
   Trial reached = std::move(*best);
   if (failed(adopt(std::move(*leaner), "the leaner recipe")))
     return failure();
-  if (!isDone())
+  if (!isDone()) {
+    log << "that misses the goal, so the earlier recipe stands\n";
     best = std::move(reached);
+  }
   return success();
 }
 
@@ -375,10 +393,8 @@ FailureOr<std::vector<Rule>> Search::run() {
   if (failed(start) || failed(adopt(std::move(*start), "as given")))
     return failure();
   Silence repeated(bench.getStudy().entry.loc.getContext());
-  if (failed(tryFreeSettings()))
-    return failure();
   while (true) {
-    if (failed(allowForDrift()))
+    if (failed(tryFreeSettings()) || failed(allowForDrift()))
       return failure();
     if (isDone())
       break;

@@ -1,6 +1,7 @@
 #include "minmax/Execution/Files.h"
 
 #include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Execution/TextBlobs.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -30,13 +31,9 @@ loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
 /// Whether the module came with locations, rather than got them from the
 /// parser.
 static bool hasOwnLocations(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return isa<FileLineColRange, UnknownLoc>(op->getLoc())
-                   ? WalkResult::advance()
-                   : WalkResult::interrupt();
-      })
-      .wasInterrupted();
+  return containsOp(module, [](Operation *op) {
+    return !isa<FileLineColRange, UnknownLoc>(op->getLoc());
+  });
 }
 
 LogicalResult saveModule(ModuleOp module, StringRef path) {

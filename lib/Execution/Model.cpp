@@ -14,10 +14,6 @@ namespace orc = llvm::orc;
 
 static constexpr llvm::StringLiteral kPackedName = "minmax.packed";
 
-//===----------------------------------------------------------------------===//
-// Compiling
-//===----------------------------------------------------------------------===//
-
 func::FuncOp declareCallback(ModuleOp module, StringRef name,
                              TypeRange inputs) {
   auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
@@ -120,68 +116,6 @@ FailureOr<Model> Model::compile(ModuleOp module, const Entry &entry,
           program ? model.link(*program, instrumentation) : program.takeError())
     return entry.emitCompileError(std::move(error));
   return model;
-}
-
-//===----------------------------------------------------------------------===//
-// Calling
-//===----------------------------------------------------------------------===//
-
-Runner::Runner(const Model &model)
-    : model(model), workspace(model.workspaceBytes) {
-  for (Type result : model.entry.type.getResults()) {
-    auto type = cast<RankedTensorType>(result);
-    results.push_back({type.getElementType(), Shape(type.getShape()), {}});
-  }
-}
-
-Runner::~Runner() {
-  if (workspace.data())
-    model.release(workspace.data());
-}
-
-static size_t countBytes(const Tensor &tensor) {
-  return countElements(tensor.shape) * getByteWidth(tensor.element);
-}
-
-LogicalResult Runner::call(ArrayRef<Tensor> arguments) {
-  const Entry &entry = model.entry;
-  if (!workspace.data())
-    return emitError(entry.loc) << "cannot allocate " << model.workspaceBytes
-                                << " bytes for the model's tensors";
-  SmallVector<intptr_t, 16> words;
-  auto pass = [&](const void *pointer) {
-    words.push_back(reinterpret_cast<intptr_t>(pointer));
-  };
-  pass(workspace.data());
-  for (auto [tensor, type] :
-       llvm::zip_equal(arguments, entry.type.getInputs())) {
-    pass(tensor.bytes.data());
-    for (auto [axis, size] : llvm::enumerate(tensor.shape))
-      if (cast<ShapedType>(type).isDynamicDim(axis))
-        words.push_back(size);
-  }
-  // Where the results of dynamic shape turn out to be.
-  SmallVector<const char *> places(results.size());
-  for (auto [tensor, type, place] :
-       llvm::zip_equal(results, entry.type.getResults(), places)) {
-    bool isStatic = cast<ShapedType>(type).hasStaticShape();
-    if (isStatic && !fitsInMemory(countBytes(tensor)))
-      return emitError(entry.loc) << "cannot allocate " << countBytes(tensor)
-                                  << " bytes for a result";
-    if (isStatic)
-      tensor.bytes.resize(countBytes(tensor));
-    pass(isStatic ? tensor.bytes.data() : static_cast<void *>(&place));
-    for (auto [axis, size] : llvm::enumerate(tensor.shape))
-      if (cast<ShapedType>(type).isDynamicDim(axis))
-        pass(&size);
-  }
-  if (const char *message = model.run(words.data()))
-    return emitError(entry.loc)
-           << "the model failed on this input: " << message;
-  for (auto [tensor, place] : llvm::zip_equal(results, places))
-    if (place)
-      tensor.bytes.assign(place, place + countBytes(tensor));
-  return success();
 }
 
 } // namespace mlir::minmax

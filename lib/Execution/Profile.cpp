@@ -2,6 +2,7 @@
 
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
+#include "minmax/Numerics/Median.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -109,11 +110,6 @@ void Profile::finishCall() {
     step.history.push_back(step.seconds);
 }
 
-double getMedian(std::vector<double> values) {
-  llvm::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 //===----------------------------------------------------------------------===//
 // Printing
 //===----------------------------------------------------------------------===//
@@ -136,7 +132,7 @@ static Row summarize(const Profile::Step &step, MachineLimits limits) {
   double work = static_cast<double>(step.multiplyAdds) *
                 static_cast<double>(step.runs),
          limit = step.isFloat ? limits.real : limits.integer;
-  return {1, getMedian(step.history), work, limit > 0 ? work / limit : 0};
+  return {1, findMedian(step.history), work, limit > 0 ? work / limit : 0};
 }
 
 static void printRow(raw_ostream &os, const Row &row, const Row &whole,

@@ -2,6 +2,7 @@
 
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Execution/Progress.h"
+#include "minmax/Numerics/Median.h"
 #include "minmax/Passes.h"
 
 #include "mlir/IR/Builders.h"
@@ -64,7 +65,7 @@ FailureOr<double> measureLatency(const Model &model, const Batch &batch,
                         .count());
     progress.advance();
   }
-  return getMedian(std::move(times));
+  return findMedian(std::move(times));
 }
 
 /// Multiply-adds per second on one core.

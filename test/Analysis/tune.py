@@ -78,11 +78,16 @@ log = tools.call("minmax", "compare", model, "--input=holed.npy").stderr
 assert "NaN, first for the batch from sample 17 of holed.npy" in log
 tools.expect_error("no finite result", "minmax", "compare", model, "--input=nan.npy", "--json")
 
+before = Path("recipe.json").read_text()
+flags = [*command[2:], "--quantize=recipe=recipe.json", "--json=recipe.json"]
+assert "is an input" in tools.call("minmax", "compare", *flags, status=1).stderr
+assert Path("recipe.json").read_text() == before
+
 np.save("beyond.npy", expected.argmax(1) + 1)
 np.save("short.npy", np.zeros(599, np.int64))
 quantized = tools.quantize(model, "quant")
 for pattern, *flags in [
-    ("cannot reach the goal short of a float model; the best", "--min-sqnr=200"),
+    ("cannot reach the goal short of a float model; the search got", "--min-sqnr=200"),
     ("within the time budget", "--min-sqnr=200", "--time-budget=0.001"),
     ("expected a goal",),
     ("--max-drop needs --labels", "--max-drop=1"),

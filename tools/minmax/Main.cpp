@@ -140,10 +140,13 @@ LogicalResult compareModel(const Study &study) {
                          function_ref<LogicalResult()> writeRest) {
     if (path.empty())
       return writeRest();
-    return writeFile(path, [&](raw_ostream &os) {
-      write(os);
-      return writeRest();
-    });
+    return writeFile(
+        path,
+        [&](raw_ostream &os) {
+          write(os);
+          return writeRest();
+        },
+        FileKind::Findings);
   };
   if (failed(writeIfAsked(
           jsonPath, [&](raw_ostream &os) { comparison->writeJson(os); },
@@ -167,14 +170,17 @@ LogicalResult compareModel(const Study &study) {
 
 LogicalResult tuneModel(const Study &study) {
   // Opened first, so that no search is lost to a bad path.
-  return writeFile(recipePath, [&](raw_ostream &os) -> LogicalResult {
-    FailureOr<std::vector<Rule>> rules =
-        tune(study, {getIfGiven(minSqnr), getIfGiven(maxDrop), timeBudget},
-             llvm::errs());
-    if (succeeded(rules))
-      writeRecipe(os, *rules);
-    return rules;
-  });
+  return writeFile(
+      recipePath,
+      [&](raw_ostream &os) -> LogicalResult {
+        FailureOr<std::vector<Rule>> rules =
+            tune(study, {getIfGiven(minSqnr), getIfGiven(maxDrop), timeBudget},
+                 llvm::errs());
+        if (succeeded(rules))
+          writeRecipe(os, *rules);
+        return rules;
+      },
+      FileKind::Findings);
 }
 
 LogicalResult studyModel(ModuleOp module, const Entry &entry) {

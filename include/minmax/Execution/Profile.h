@@ -51,9 +51,6 @@ private:
   Clock::time_point since;
 };
 
-/// Requires at least one value.
-double getMedian(std::vector<double> values);
-
 } // namespace mlir::minmax
 
 #endif // MINMAX_EXECUTION_PROFILE_H

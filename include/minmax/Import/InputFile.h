@@ -16,7 +16,7 @@ InFlightDiagnostic emitFileError(MLIRContext *context, StringRef path);
 /// The first few of `items`, for a message.
 std::string listSome(ArrayRef<std::string> items);
 
-enum class FileKind : uint8_t { Module, Samples, Other };
+enum class FileKind : uint8_t { Module, Samples, Findings, Other };
 
 /// Remembers what was read, so that no output of another kind replaces it.
 void noteInput(StringRef path, FileKind kind);
