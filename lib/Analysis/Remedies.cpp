@@ -3,6 +3,7 @@
 #include "Order.h"
 #include "Phrases.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::minmax {
@@ -69,6 +70,7 @@ public:
 private:
   void treatActivations(const Port &port);
   void treatWeights();
+  SmallVector<size_t> followOutliers(ArrayRef<size_t> readers) const;
   void offerClip(const Port &port, ArrayRef<size_t> readers);
   void offer(ArrayRef<size_t> targets, const Twine &settings, double relief,
              bool isFree = false);
@@ -121,11 +123,24 @@ void Doctor::offerClip(const Port &port, ArrayRef<size_t> readers) {
           1 - kept * kept, /*isFree=*/true);
 }
 
+/// A light op passes outlier channels on, so that making it float would only
+/// move the harm to the next rounding.
+SmallVector<size_t> Doctor::followOutliers(ArrayRef<size_t> readers) const {
+  constexpr size_t kMaxFollowed = 8;
+  SetVector<size_t> reached(readers.begin(), readers.end());
+  for (size_t i = 0; i < std::min(reached.size(), kMaxFollowed); ++i) {
+    const LayerFindings &reader = layers[reached[i]];
+    if (!reader.isHeavy && reader.output.values->getChannelRatio() > kOutlier)
+      reached.insert_range(reader.output.readers);
+  }
+  return SmallVector<size_t>(reached.getArrayRef());
+}
+
 void Doctor::treatActivations(const Port &port) {
   bool isOutput = &port == &layer.output;
   SmallVector<size_t> readers =
       port.readers.empty() ? SmallVector<size_t>{index} : port.readers;
-  ArrayRef<size_t> targets = isOutput ? readers : ArrayRef(index);
+  SmallVector<size_t> targets = isOutput ? readers : SmallVector<size_t>{index};
   const Spread &values = *port.values;
   const GridUse &use = *port.rounding;
   bool isStatic = !use.grids.empty();
@@ -158,6 +173,7 @@ void Doctor::treatActivations(const Port &port) {
     blame("A few channels set the range of its {0}; the greatest is {1:f0} "
           "times the median one.",
           values.getChannelRatio());
+    targets = followOutliers(targets);
     auto allAre = [&](StringRef kind) {
       return llvm::all_of(readers, [&](size_t reader) {
         return layers[reader].hasChannelStats &&
