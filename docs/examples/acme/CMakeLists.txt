@@ -4,7 +4,7 @@ project(acme LANGUAGES C CXX)
 
 # A parent project may have added minmax's sources instead.
 if(NOT TARGET MinMax::API)
-  find_package(MinMax 0.1 REQUIRED)
+  find_package(MinMax 0.2 REQUIRED)
 endif()
 
 find_package(MLIR REQUIRED CONFIG)
