@@ -202,6 +202,15 @@ def MarkEntriesPass : MinMax_Pass<"mark-entries",
   }];
 }
 
+def GlobalConstantsPass : MinMax_Pass<"global-constants", [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect"]> {
+  let summary = "Move constant tensors into globals";
+  let description = [{
+    Bufferization would do the same, but searches all globals for each constant.
+  }];
+}
+
 def ToCInterfacePass : MinMax_Pass<"to-c-interface", [
     "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
     "::mlir::memref::MemRefDialect"]> {

@@ -14,11 +14,11 @@ OwningOpRef<ModuleOp>
 loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
            MLIRContext *context) {
   auto file = readInputFile(path, FileKind::Module);
-  if (!file) {
-    emitError(UnknownLoc::get(context)) << llvm::toString(file.takeError());
+  TextBlobs blobs = file ? TextBlobs::take(*file) : TextBlobs();
+  if (llvm::Error error = file ? checkModuleText(**file) : file.takeError()) {
+    emitError(UnknownLoc::get(context)) << llvm::toString(std::move(error));
     return {};
   }
-  TextBlobs blobs = TextBlobs::take(*file);
   sources->AddNewSourceBuffer(std::move(*file), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(context, /*verifyAfterParse=*/false));

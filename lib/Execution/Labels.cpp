@@ -11,7 +11,7 @@ static std::vector<T> getElements(Tensor tensor, Type element) {
   if (!converted)
     return {};
   const auto *first = reinterpret_cast<const T *>(converted->bytes.data());
-  return {first, first + converted->bytes.size() / sizeof(T)};
+  return ArrayRef(first, converted->bytes.size() / sizeof(T));
 }
 
 std::vector<float> getFloats(Tensor tensor) {

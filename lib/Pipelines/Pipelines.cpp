@@ -33,6 +33,7 @@ void buildRaisePipeline(OpPassManager &pm) {
 static void addBufferization(OpPassManager &pm) {
   using namespace bufferization;
   pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createGlobalConstantsPass());
   OneShotBufferizePassOptions options;
   options.bufferizeFunctionBoundaries = true;
   options.allowReturnAllocsFromLoops = true;

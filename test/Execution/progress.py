@@ -25,13 +25,13 @@ def read_terminal(command: list[str]) -> str:
 
 
 model = tools.write_negation("1x2")
-inputs = tools.save_inputs(model, [np.ones((5, 2), np.float32)])
+inputs = tools.save_inputs(model, [np.ones((9, 2), np.float32)])
 for label, words in [
     ("calibrating", ["calibrate", "-o=c.mlir"]),
     ("running", ["run", "--output=y"]),
 ]:
     command = ["minmax", *words, str(model), *inputs]
     shown = read_terminal(command)
-    assert f"{label} [{'-' * 30}] 0/5" in shown and f"{label} [{'#' * 30}] 5/5" in shown, shown
+    assert f"{label} [{'-' * 30}] 0/9" in shown and f"{label} [{'#' * 30}] 9/9" in shown, shown
     assert shown.endswith("\r\033[K"), shown
     assert tools.call(*command).stderr == ""

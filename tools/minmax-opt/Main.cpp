@@ -33,13 +33,14 @@ int main(int argc, char **argv) {
   bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
   auto input = needsInput ? minmax::readInputFile(inputPath, kModule)
                           : llvm::MemoryBuffer::getMemBuffer("");
-  if (!input) {
-    llvm::WithColor::error() << llvm::toString(input.takeError()) << "\n";
+  minmax::TextBlobs blobs;
+  if (input && config.inputSplitMarker().empty())
+    blobs = minmax::TextBlobs::take(*input);
+  if (llvm::Error error =
+          input ? minmax::checkModuleText(**input) : input.takeError()) {
+    llvm::WithColor::error() << llvm::toString(std::move(error)) << "\n";
     return EXIT_FAILURE;
   }
-  minmax::TextBlobs blobs;
-  if (config.inputSplitMarker().empty())
-    blobs = minmax::TextBlobs::take(*input);
   // The driver's only hook between parsing and the passes.
   config.setPassPipelineSetupFn([&blobs, original = config](PassManager &pm) {
     blobs.restore(pm.getContext());

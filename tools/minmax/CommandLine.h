@@ -46,7 +46,8 @@ inline cl::opt<std::string> modelPath(withModel, listed, cl::Positional,
                                       cl::Required, cl::desc("<model>"));
 inline cl::list<std::string>
     inputPaths(withSamples, listed, "input", cl::value_desc("path"),
-               cl::desc("A .npy file, or a folder of them; once per argument"));
+               cl::desc("A .npy or .npz file (data.npz:name), or a folder of "
+                        "them; once per argument"));
 inline cl::opt<std::string>
     functionName(withModel, listed, "function", cl::value_desc("name"),
                  cl::desc("The entry, if there are several public functions"));

@@ -10,6 +10,10 @@
 
 namespace mlir::minmax {
 
+/// Refuses a module's text that would crash MLIR's parser: by nesting too deep,
+/// or by a resource's alignment of 0.
+llvm::Error checkModuleText(const llvm::MemoryBuffer &file);
+
 /// Null after an error. `sources` keeps the text, for diagnostics to quote.
 OwningOpRef<ModuleOp>
 loadModule(StringRef path, const std::shared_ptr<llvm::SourceMgr> &sources,
