@@ -3,7 +3,9 @@
 #ifndef MINMAX_LIB_ANALYSIS_PLAN_H
 #define MINMAX_LIB_ANALYSIS_PLAN_H
 
-#include "minmax/Import/Recipe.h"
+#include "minmax/Analysis/Findings.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace mlir::minmax {
 
@@ -11,6 +13,8 @@ struct Step {
   std::vector<Rule> rules;
   /// Estimates: the time that it adds, and the noise that it takes away.
   double cost = 0, gain = 0;
+
+  double getPrice() const { return cost > 0 ? cost / gain : 0; }
 };
 
 /// In full, to tell steps apart; and in brief, for people.
@@ -22,6 +26,11 @@ using Plan = std::vector<Step>;
 /// One rule for all ops, and then one for each op that differs. Later settings
 /// replace earlier ones.
 std::vector<Rule> listRules(ArrayRef<Step> plan);
+
+/// Enough to take away the share `excess` of the error, if there are so many
+/// that are not spelled in `tried`. They leave some layer quantized.
+Plan choosePaidSteps(const Findings &findings, double excess,
+                     const llvm::StringSet<> &tried);
 
 } // namespace mlir::minmax
 

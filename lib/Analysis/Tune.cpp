@@ -15,7 +15,6 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
-#include <set>
 
 namespace mlir::minmax {
 
@@ -97,7 +96,7 @@ private:
   Batches choosing, judging, few;
   bool isSplit;
   std::optional<Trial> best;
-  std::set<std::string> tried;
+  llvm::StringSet<> tried;
   /// The SQNR after the free settings last had their turn.
   std::optional<double> settingsTriedAt;
 };
@@ -251,63 +250,17 @@ double Search::estimateExcess() const {
   return std::clamp(1 - kept, kLeastPerRound, kMostPerRound);
 }
 
-static double getPrice(const Step &step) {
-  return step.cost > 0 ? step.cost / step.gain : 0;
-}
-
 FailureOr<bool> Search::payForRemedies(const Findings &findings) {
-  Plan steps;
-  std::vector<Remedy> remedies;
-  llvm::StringMap<size_t> places;
-  double most = 0;
-  DenseSet<size_t> quantized;
-  for (auto [index, layer] : llvm::enumerate(findings.layers))
-    if (layer.isQuantized() && layer.isHeavy)
-      quantized.insert(index);
-  // A float model meets any goal, but it is not what was asked for.
-  auto leavesNone = [&](const Remedy &remedy) {
-    return remedy.settings == kFloatSetting &&
-           llvm::all_of(quantized, [&](size_t layer) {
-             return llvm::is_contained(remedy.layers, layer);
-           });
-  };
-  for (auto [index, layer] : llvm::enumerate(findings.layers)) {
-    for (const Remedy &remedy : diagnose(findings, index).remedies) {
-      Step step{remedy.getRules(findings), remedy.cost,
-                remedy.relief * layer.effect};
-      if (remedy.cost == 0 || leavesNone(remedy) || tried.count(spell(step)))
-        continue;
-      // Queries and keys, for one, are both helped by their reader.
-      auto [place, isNew] = places.try_emplace(spell(step), steps.size());
-      if (isNew) {
-        steps.push_back(std::move(step));
-        remedies.push_back(remedy);
-      } else {
-        steps[place->second].gain += step.gain;
-      }
-      most = std::max(most, steps[place->second].gain);
-      break;
-    }
-  }
-  double wanted = estimateExcess() * findings.sumEffects();
-  Plan plan = best->plan;
-  for (size_t index : orderBy(steps, getPrice)) {
-    // Cheap steps of no weight would only lengthen the recipe.
-    if (wanted <= 0 || steps[index].gain < most / 50 ||
-        leavesNone(remedies[index]))
-      continue;
-    if (remedies[index].settings == kFloatSetting)
-      for (size_t layer : remedies[index].layers)
-        quantized.erase(layer);
-    wanted -= steps[index].gain;
-    tried.insert(spell(steps[index]));
-    plan.push_back(steps[index]);
-  }
-  if (plan.size() == best->plan.size())
+  Plan added = choosePaidSteps(findings, estimateExcess(), tried),
+       plan = best->plan;
+  if (added.empty())
     return false;
-  std::string what = summarize(ArrayRef(plan).drop_front(best->plan.size()));
+  for (const Step &step : added) {
+    tried.insert(spell(step));
+    plan.push_back(step);
+  }
   FailureOr<Trial> trial = attempt(std::move(plan));
-  if (failed(trial) || failed(adopt(std::move(*trial), what)))
+  if (failed(trial) || failed(adopt(std::move(*trial), summarize(added))))
     return failure();
   return true;
 }
@@ -326,7 +279,7 @@ LogicalResult Search::prune() {
   if (!goal.maxDrop)
     floor = best->sqnr + *goal.minSqnr -
             std::min(best->chosen->getSqnr(), best->heldOut->getSqnr());
-  std::vector<size_t> order = orderBy(best->plan, getPrice);
+  std::vector<size_t> order = orderBy(best->plan, std::mem_fn(&Step::getPrice));
   std::reverse(order.begin(), order.end());
 
   std::optional<Trial> leaner;
