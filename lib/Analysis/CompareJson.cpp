@@ -124,6 +124,8 @@ static void writeModel(Writer &out, const Comparison &comparison) {
   writeFidelity(score.getWorst());
   out.number("top1_agreement", score.getAgreement());
   out.number("int8_share", comparison.getInt8Share());
+  if (const LayerFindings *source = findOutlierSource(comparison))
+    out.text("outliers_from", source->name);
   for (bool isFloat : {true, false}) {
     out.attributeObject(isFloat ? "float" : "quantized", [&] {
       auto costs = isFloat ? comparison.inFloat : comparison.quantized;

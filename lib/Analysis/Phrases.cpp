@@ -1,5 +1,7 @@
 #include "Phrases.h"
 
+#include "Remedies.h"
+
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -73,6 +75,8 @@ Figures listFigures(const Comparison &c) {
                        beside(formatNumber(c.quantized.milliseconds) + " ms",
                               formatNumber(c.inFloat.milliseconds) + " ms"));
   figures.emplace_back("int8 products", formatShare(c.getInt8Share()));
+  if (const LayerFindings *source = findOutlierSource(c))
+    figures.emplace_back("outliers from", formatName(source->name));
   return figures;
 }
 

@@ -248,6 +248,22 @@ Diagnosis Doctor::examine() {
   return sorted;
 }
 
+const LayerFindings *findOutlierSource(const Findings &findings) {
+  const LayerFindings *source = nullptr;
+  double most = kOutlier;
+  for (const LayerFindings &layer : findings.layers) {
+    double before = 1;
+    for (const Port &input : layer.inputs)
+      before = std::max(before, input.values->getChannelRatio());
+    double jump = layer.output.values->getChannelRatio() / before;
+    if (layer.isHeavy && jump > most) {
+      source = &layer;
+      most = jump;
+    }
+  }
+  return source;
+}
+
 Diagnosis diagnose(const Findings &findings, size_t layer) {
   return Doctor(findings, layer).examine();
 }

@@ -32,6 +32,10 @@ struct Diagnosis {
   std::vector<Remedy> remedies;
 };
 
+/// The layer that widens the spread of the channels most, if that is much. The
+/// harm may show only in the layers after it. Null if there is none.
+const LayerFindings *findOutlierSource(const Findings &findings);
+
 /// Empty for a layer that does no harm.
 Diagnosis diagnose(const Findings &findings, size_t layer);
 

@@ -50,6 +50,8 @@ def check(seed: int, plant: Callable[..., Path]) -> None:
     report = compare(model, [x], f"--quantize={given}")
     worst = find_worst(report)
     assert worst["name"] == net.names[index], (seed, index, report["printed"])
+    source = net.names[index] if plant is plant_channel else None
+    assert report["model"].get("outliers_from") == source
     assert f" 1. {worst['name']} " in report["printed"]
     tools.write("advice.json", json.dumps({"version": 1, "rules": worst["remedies"][0]}))
     assert measure(model, f"{given} recipe=advice.json") > clean - 3, (seed, worst["remedies"])
