@@ -51,6 +51,14 @@ void writeTensor(json::OStream &out, const TensorObserver &tensor) {
     });
 }
 
+/// Small enough that a double holds it, and that merging cannot overflow.
+static std::optional<int64_t> getWhole(const json::Value *value) {
+  double number = value ? value->getAsNumber().value_or(NAN) : NAN;
+  if (std::abs(number) < 0x1p48 && number == std::trunc(number))
+    return static_cast<int64_t>(number);
+  return std::nullopt;
+}
+
 template <typename T>
 static bool parseList(const json::Object &object, StringRef key,
                       std::vector<T> &numbers) {
@@ -58,7 +66,7 @@ static bool parseList(const json::Object &object, StringRef key,
   return list && llvm::all_of(*list, [&](const json::Value &value) {
            double number = getNumber(&value).value_or(NAN);
            if (std::isnan(number) ||
-               (std::is_integral_v<T> && !value.getAsInteger()))
+               (std::is_integral_v<T> && !getWhole(&value)))
              return false;
            numbers.push_back(static_cast<T>(number));
            return true;
@@ -72,7 +80,7 @@ static bool parse(const json::Object *entry, ChannelObserver &channels) {
     return false;
   if (!entry->get("sums"))
     return true;
-  channels.rows = entry->getInteger("rows").value_or(-1);
+  channels.rows = getWhole(entry->get("rows")).value_or(-1);
   return parseList(*entry, "sums", channels.sums) &&
          channels.sums.size() == channels.lowest.size() && channels.rows >= 0;
 }
@@ -81,8 +89,8 @@ static bool parse(const json::Object *entry, Histogram &histogram) {
   if (!entry)
     return false;
   histogram.exponent = static_cast<int>(std::clamp<int64_t>(
-      entry->getInteger("exponent").value_or(INT_MAX), INT_MIN, INT_MAX));
-  histogram.zeros = entry->getInteger("zeros").value_or(-1);
+      getWhole(entry->get("exponent")).value_or(INT_MAX), INT_MIN, INT_MAX));
+  histogram.zeros = getWhole(entry->get("zeros")).value_or(-1);
   return parseList(*entry, "negative", histogram.negative) &&
          parseList(*entry, "positive", histogram.positive) &&
          histogram.isValid();

@@ -74,11 +74,24 @@ tools.write("later.json", json.dumps(later))
 assert quantize(net, Path("later.json")) == quantize(net, whole)
 assert '"histogram"' in tools.call("minmax", "merge", "later.json").stderr
 
+
+def with_count(channels: int, values: int) -> str:
+    stats = json.loads(whole.read_text())
+    stats["tensors"]["forward/0/argument"] |= {
+        "per_channel": {"lowest": [0], "highest": [1], "sums": [1], "rows": channels},
+        "value_counts": {"exponent": 1, "zeros": 0, "negative": [], "positive": [values]},
+    }
+    return json.dumps(stats)
+
+
+merge(tools.write("counted.json", with_count(1, 1)))
 text, kept = whole.read_text(), merge(whole)
 for broken, reason in [
     (expected, "another model"),
     (text.replace('"version": 1', '"version": 2'), "later release"),
     (text.replace('"min": -', '"min": 9', 1), "'forward/0/argument'"),
+    (with_count(2**63 - 1, 1), "'forward/0/argument'"),
+    (with_count(1, 2**63 - 1), "'forward/0/argument'"),
     (text.replace("/0/argument", "/0/other"), "same tensors"),
     (text[:200], "cut-off"),
     ("x 1 0 1", "JSON object"),
