@@ -37,6 +37,8 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Contracting a * b + c would make the integers depend on the compiler.
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffp-contract=off
                     -fno-exceptions $<$<BOOL:${MINMAX_WERROR}>:-Werror>)
+# At -O2, GCC vectorizes no loop of unknown length.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
 # For mlir-tblgen, in a parent project too. MinMaxConfig.cmake sets the same.
 set(MINMAX_INCLUDE_DIRS ${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS}

@@ -53,9 +53,6 @@ minmax_library(Analysis   Analysis             Execution)
 minmax_library(API        API                  Analysis)
 minmax_library(CAPI       CAPI                 API)
 
-# At -O2, GCC vectorizes no loop of unknown length.
-target_compile_options(MinMaxNumerics PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
-
 # The files of the HTML report, as string literals.
 foreach(name page.html style.css script.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Analysis/Report/${name})

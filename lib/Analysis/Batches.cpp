@@ -1,12 +1,8 @@
 #include "Batches.h"
 
-#include "minmax/Execution/Progress.h"
+#include "Workers.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/ThreadPool.h"
-
-#include <atomic>
-#include <mutex>
 
 namespace mlir::minmax {
 
@@ -55,9 +51,8 @@ std::string Batches::describeSample(int64_t sample) const {
                        origin.path);
 }
 
-size_t Batches::countWorkers() const {
-  return std::min<size_t>(
-      llvm::hardware_concurrency(threads).compute_thread_count(), size());
+size_t Batches::countThreads() const {
+  return llvm::hardware_concurrency(threads).compute_thread_count();
 }
 
 LogicalResult Batches::forEach(StringRef label, Visit visit) const {
@@ -66,24 +61,11 @@ LogicalResult Batches::forEach(StringRef label, Visit visit) const {
   ScopedDiagnosticHandler firstOnly(context, [&](Diagnostic &) {
     return success(std::exchange(hasReported, true));
   });
-  Progress progress(label, label.empty() ? 0 : static_cast<int64_t>(size()));
-  std::mutex progressLock;
-  std::atomic<size_t> next = 0;
-  std::atomic<bool> hasFailed = false;
-  auto work = [&](size_t worker) {
-    for (size_t i = next++; i < size() && !hasFailed; i = next++) {
-      FailureOr<Batch> batch = samples->read(numbers[i]);
-      if (failed(batch) || failed(visit(worker, numbers[i], *batch)))
-        hasFailed = true;
-      std::scoped_lock lock(progressLock);
-      progress.advance();
-    }
-  };
-  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
-  for (size_t worker = 0; worker < countWorkers(); ++worker)
-    pool.async(work, worker);
-  pool.wait();
-  return failure(hasFailed);
+  return Workers(countWorkers(), label, size())
+      .forEach(size(), [&](size_t worker, size_t i) {
+        FailureOr<Batch> batch = samples->read(numbers[i]);
+        return failed(batch) ? failure() : visit(worker, numbers[i], *batch);
+      });
 }
 
 } // namespace mlir::minmax

@@ -31,7 +31,8 @@ public:
   /// Such as "sample 3 of x.npy".
   std::string describeSample(int64_t sample) const;
 
-  size_t countWorkers() const;
+  size_t countThreads() const;
+  size_t countWorkers() const { return std::min(countThreads(), size()); }
   using Visit =
       function_ref<LogicalResult(size_t worker, int64_t number, const Batch &)>;
   /// Stops at the first failure. Shows progress if there is a `label`.

@@ -253,7 +253,7 @@ FailureOr<Measurements> calibrate(ModuleOp module, const Entry &entry,
   seen.bySample.resize(probes.size());
   SensitivityProbes products(copy);
   for (auto [index, probe] : llvm::enumerate(probes))
-    if (probe.product && options.sensitivityRuns > 0)
+    if (probe.product && options.sensitivityRuns != 0U)
       products.add(probe.product, index);
   FailureOr<Model> model = Model::compile(
       copy, entry, options.cpu,

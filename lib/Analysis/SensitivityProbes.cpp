@@ -3,18 +3,16 @@
 #include "Judge.h"
 #include "Probes.h"
 #include "Workbench.h"
+#include "Workers.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Shapes.h"
-#include "minmax/Execution/Progress.h"
 #include "minmax/Numerics/ResultFidelity.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/ThreadPool.h"
 #include "llvm/Support/xxhash.h"
 
 #include <cfloat>
 #include <deque>
 #include <numbers>
-#include <numeric>
 #include <random>
 
 namespace mlir::minmax {
@@ -23,15 +21,15 @@ static constexpr llvm::StringLiteral kDisturbName = "minmax_disturb";
 /// Of the noise, beside the signal: well above the rounding of floats, and low
 /// enough for a model to answer in proportion.
 static constexpr float kAmplitude = 0x1p-9f;
-/// A large model gets only the runs that these multiply-adds allow.
-static constexpr double kMostWork = 7e11, kLeastRuns = 20;
+/// By default a large model gets only the runs that these multiply-adds allow.
+static constexpr double kMostWork = 7e11, kLeastRuns = 20, kMostRuns = 48;
 
 namespace {
 enum class Input : uint8_t { OfLayer, Lhs, Rhs };
 
 struct Run {
   /// The products that get noise.
-  int64_t first = 0, end = 0;
+  LayerGroup noisy = {};
   /// If set, gets the levels of all inputs.
   std::vector<Sensitivity> *seen = nullptr;
 };
@@ -124,7 +122,7 @@ static void disturb(int64_t product, int64_t kind, int64_t rank, void *source,
       own.tokenWidths.push_back(findTokenWidth(from, input));
     }
   }
-  if (product < currentRun->first || product >= currentRun->end)
+  if (!currentRun->noisy.contains(product))
     return;
   // A layer's weights make up for the levels of its channels.
   size_t channels = input == Input::OfLayer ? from.shape.back() : 1;
@@ -215,35 +213,9 @@ static void shareOut(double noiseShare, MutableArrayRef<Sensitivity> group) {
     product.gain = added > 0 ? static_cast<float>(noiseShare / added) : 0;
 }
 
-static std::vector<Run> divide(size_t products, size_t runs) {
-  std::vector<Run> groups(runs);
-  for (auto [i, group] : llvm::enumerate(groups))
-    group = {static_cast<int64_t>(i * products / runs),
-             static_cast<int64_t>((i + 1) * products / runs)};
-  return groups;
-}
-
-/// Cuts in two the group that has the most gain to share out, and returns its
-/// halves. Empty if each product has had a run of its own.
-static ArrayRef<Run> splitWorst(std::vector<Run> &groups,
-                                ArrayRef<Sensitivity> seen) {
-  std::erase_if(groups,
-                [](const Run &group) { return group.end - group.first < 2; });
-  if (groups.empty())
-    return {};
-  auto worst = std::ranges::max_element(groups, {}, [&](const Run &group) {
-    return seen[group.first].gain * static_cast<float>(group.end - group.first);
-  });
-  Run whole = *worst;
-  groups.erase(worst);
-  int64_t middle = std::midpoint(whole.first, whole.end);
-  groups.insert(groups.end(), {{whole.first, middle}, {middle, whole.end}});
-  return ArrayRef(groups).take_back(2);
-}
-
 LogicalResult
 SensitivityProbes::measure(const Model &model, const Batches &batches,
-                           size_t runs,
+                           std::optional<unsigned> givenRuns,
                            MutableArrayRef<TensorObserver> observers) const {
   if (places.empty())
     return success();
@@ -268,38 +240,21 @@ SensitivityProbes::measure(const Model &model, const Batches &batches,
   if (failed(expected))
     return success();
 
-  runs = std::min(runs, static_cast<size_t>(std::clamp(kMostWork / multiplyAdds,
-                                                       kLeastRuns, 1e6)));
-  Progress progress("measuring sensitivity",
-                    static_cast<int64_t>(std::min(runs, places.size())));
-  std::mutex progressLock;
+  size_t runs = givenRuns.value_or(static_cast<size_t>(
+      std::clamp(kMostWork / multiplyAdds, kLeastRuns, kMostRuns)));
   std::deque<Runner> runners;
-  while (runners.size() < batches.countWorkers())
+  while (runners.size() < std::min(batches.countThreads(), runs))
     runners.emplace_back(model);
-  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(runners.size()));
-  auto measureGains = [&](ArrayRef<Run> all) {
-    std::atomic<size_t> next = 0;
-    auto work = [&](Runner &runner) {
-      for (size_t i = next++; i < all.size(); i = next++) {
-        double share =
-            findNoiseShare(*expected, runWith(all[i], runner, *batch));
-        shareOut(share, MutableArrayRef(seen).slice(all[i].first,
-                                                    all[i].end - all[i].first));
-        std::scoped_lock lock(progressLock);
-        progress.advance();
-      }
-    };
-    for (Runner &runner : runners)
-      pool.async(work, std::ref(runner));
-    pool.wait();
-  };
-  // If the runs are too few, half of them go to a closer look.
-  size_t splits = runs < places.size() ? runs / 4 : 0;
-  std::vector<Run> groups =
-      divide(places.size(), std::min(runs - 2 * splits, places.size()));
-  measureGains(groups);
-  for (size_t i = 0; i < splits; ++i)
-    measureGains(splitWorst(groups, seen));
+  Workers workers(runners.size(), "measuring sensitivity",
+                  std::min(runs, places.size()));
+  (void)workers.measureInGroups(
+      places.size(), runs, [&](size_t worker, LayerGroup group) {
+        shareOut(findNoiseShare(*expected,
+                                runWith({group}, runners[worker], *batch)),
+                 MutableArrayRef(seen).slice(group.first, group.size()));
+        return FailureOr<double>(seen[group.first].gain *
+                                 static_cast<float>(group.size()));
+      });
 
   for (auto [place, sensitivity] : llvm::zip_equal(places, seen)) {
     if (!sensitivity.isValid())

@@ -21,7 +21,8 @@ public:
 
   /// Runs the sample with the lowest hash, which any split into shards agrees
   /// on. If there are more products than `runs`, neighbours share a run.
-  LogicalResult measure(const Model &model, const Batches &batches, size_t runs,
+  LogicalResult measure(const Model &model, const Batches &batches,
+                        std::optional<unsigned> runs,
                         MutableArrayRef<TensorObserver> observers) const;
 
 private:

@@ -8,6 +8,7 @@
 #include "Judge.h"
 #include "Probes.h"
 #include "TraceProbes.h"
+#include "Workers.h"
 
 #include <mutex>
 
@@ -17,6 +18,8 @@ namespace mlir::minmax {
 /// some seconds' worth. An element costs as much time as several.
 static constexpr double kEffectWork = 1e12, kWorkPerElement = 100;
 static constexpr double kMostEffectBatches = 32;
+/// If the work does not reach for one batch, layers share this many runs.
+static constexpr double kLeastEffectRuns = 32;
 
 //===----------------------------------------------------------------------===//
 // What the models call
@@ -27,11 +30,10 @@ namespace {
 struct Tally {
   explicit Tally(Pairing &pairing)
       : pairing(pairing), watchLocks(pairing.watches.size()),
-        layerLocks(pairing.layers.size()), effects(pairing.layers.size()) {}
+        layerLocks(pairing.layers.size()) {}
 
   Pairing &pairing;
   std::vector<std::mutex> watchLocks, layerLocks;
-  std::vector<Score> effects;
 };
 
 /// The values of one layer's output, from all the times that it ran in a call.
@@ -50,19 +52,19 @@ struct Tape {
 
 struct Tracer {
   Tracer(Tally &tally, const Model &floatModel, const Model &quantizedModel)
-      : tally(tally), tapes(tally.effects.size()), inFloat(floatModel),
+      : tally(tally), tapes(tally.layerLocks.size()), inFloat(floatModel),
         quantized(quantizedModel) {}
 
   FailureOr<Results> runBoth(const Batch &batch, bool adds);
-  /// Of every `step`th layer, from `first` on.
-  LogicalResult measureEffects(const Batch &batch, size_t first, size_t step);
+  /// Runs the float model with the errors of `layers` added.
+  FailureOr<Results> runDisturbed(const Batch &batch, ArrayRef<size_t> layers);
 
   Tally &tally;
   std::vector<Tape> tapes;
   Runner inFloat, quantized;
   bool isTallying = false;
-  /// The layer whose error the float model takes on. If none, it fills tapes.
-  std::optional<size_t> disturbed;
+  /// The layers whose errors the float model takes on. If none, it fills tapes.
+  ArrayRef<size_t> disturbed;
 };
 } // namespace
 
@@ -85,9 +87,9 @@ static void pass(int64_t layer, int64_t depth, int64_t rank, void *from,
   Probed output(rank, from), passed(rank, to);
   llvm::copy(output, passed.begin());
   Tape &tape = tracing->tapes[layer];
-  if (!tracing->disturbed)
+  if (tracing->disturbed.empty())
     llvm::append_range(tape.values, output);
-  else if (*tracing->disturbed == static_cast<size_t>(layer))
+  else if (llvm::is_contained(tracing->disturbed, layer))
     for (auto [value, error] : llvm::zip(passed, tape.takeNext(passed.size())))
       value += error;
   if (!tracing->isTallying)
@@ -118,7 +120,7 @@ static void compareTwins(int64_t layer, int64_t rank, void *first, int64_t,
 FailureOr<Results> Tracer::runBoth(const Batch &batch, bool adds) {
   tracing = this;
   isTallying = adds;
-  disturbed.reset();
+  disturbed = {};
   for (Tape &tape : tapes)
     tape.values.clear();
   FailureOr<Results> expected = runBatch(inFloat, batch);
@@ -131,46 +133,78 @@ FailureOr<Results> Tracer::runBoth(const Batch &batch, bool adds) {
   return expected;
 }
 
-LogicalResult Tracer::measureEffects(const Batch &batch, size_t first,
-                                     size_t step) {
-  FailureOr<Results> expected = runBoth(batch, /*adds=*/false);
-  if (failed(expected))
-    return failure();
-  Score unchanged = compareResults(*expected, *expected);
-  for (auto [layer, tape] : llvm::enumerate(tapes)) {
-    if (layer % step != first)
-      continue;
-    Score score = unchanged;
-    if (llvm::any_of(tape.values, [](float error) { return error != 0; })) {
-      disturbed = layer;
-      FailureOr<Results> actual = runBatch(inFloat, batch);
-      if (failed(actual))
-        return failure();
-      score = compareResults(*expected, *actual);
-    }
-    std::scoped_lock lock(tally.layerLocks[layer]);
-    tally.effects[layer].merge(score);
-  }
-  return success();
+FailureOr<Results> Tracer::runDisturbed(const Batch &batch,
+                                        ArrayRef<size_t> layers) {
+  tracing = this;
+  disturbed = layers;
+  for (size_t layer : layers)
+    tapes[layer].position = 0;
+  return runBatch(inFloat, batch);
 }
 
 //===----------------------------------------------------------------------===//
 // Running
 //===----------------------------------------------------------------------===//
 
-static Batches chooseForEffects(const Batches &batches,
-                                ArrayRef<LayerFindings> layers) {
-  double work = 0, runs = 0;
-  for (const LayerFindings &layer : layers) {
-    work += layer.multiplyAdds + layer.elements * kWorkPerElement;
-    runs += layer.isQuantized() ? 1 : 0;
+/// Layers that share a run share its noise, as their own errors stand.
+static void shareEffect(const Score &together, ArrayRef<size_t> layers,
+                        ArrayRef<LayerFindings> found,
+                        MutableArrayRef<Score> effects) {
+  double all = 0;
+  for (size_t layer : layers)
+    all += found[layer].own.getNoiseShare();
+  for (size_t layer : layers) {
+    effects[layer] = together;
+    for (Fidelity &result : effects[layer].results)
+      result.noise *= found[layer].own.getNoiseShare() / all;
   }
-  double count = kEffectWork * static_cast<double>(batches.size()) /
-                 std::max(work * runs, 1.0);
-  // An even number keeps two threads busy.
-  return batches.takeSpread(std::max<size_t>(
-      static_cast<size_t>(std::min(count, kMostEffectBatches)) & ~size_t{1},
-      1));
+}
+
+/// Fills in the effect of each layer. Returns how many samples that took.
+static FailureOr<int64_t> measureEffects(std::deque<Tracer> &tracers,
+                                         MutableArrayRef<LayerFindings> layers,
+                                         const Batches &batches,
+                                         StringRef label) {
+  SmallVector<size_t> noisy;
+  double work = 1;
+  for (auto [index, layer] : llvm::enumerate(layers)) {
+    work += layer.multiplyAdds + layer.elements * kWorkPerElement;
+    if (layer.own.noise != 0)
+      noisy.push_back(index);
+  }
+  double allRuns = kEffectWork * static_cast<double>(batches.size()) / work;
+  Batches few = batches.takeSpread(static_cast<size_t>(std::clamp(
+      allRuns / static_cast<double>(noisy.size()), 1.0, kMostEffectBatches)));
+  size_t runs = std::min(
+      noisy.size(), static_cast<size_t>(std::max(allRuns, kLeastEffectRuns)));
+
+  Workers workers(tracers.size(), label, few.size() * (runs + tracers.size()));
+  std::vector<Score> sums(layers.size()), effects(layers.size());
+  for (int64_t number : few.getNumbers()) {
+    FailureOr<Batch> batch = few.getSamples().read(number);
+    std::vector<FailureOr<Results>> expected(tracers.size());
+    auto recordErrors = [&](size_t, size_t tracer) -> LogicalResult {
+      return expected[tracer] = tracers[tracer].runBoth(*batch, /*adds=*/false);
+    };
+    auto measure = [&](size_t worker, LayerGroup group) -> FailureOr<double> {
+      auto chosen = ArrayRef(noisy).slice(group.first, group.size());
+      FailureOr<Results> actual = tracers[worker].runDisturbed(*batch, chosen);
+      if (failed(actual))
+        return failure();
+      Score score = compareResults(*expected[worker], *actual);
+      shareEffect(score, chosen, layers, effects);
+      return score.getWorst().getNoiseShare();
+    };
+    if (failed(batch) ||
+        failed(workers.forEach(tracers.size(), recordErrors)) ||
+        failed(workers.measureInGroups(noisy.size(), runs, measure)))
+      return failure();
+    for (size_t layer : noisy)
+      sums[layer].merge(effects[layer]);
+  }
+  for (size_t layer : noisy)
+    layers[layer].effect = sums[layer].getWorst().getNoiseShare();
+  return few.countSamples();
 }
 
 FailureOr<Findings> trace(const Workbench &bench, ArrayRef<Rule> added,
@@ -199,7 +233,7 @@ FailureOr<Findings> trace(const Workbench &bench, ArrayRef<Rule> added,
 
   Tally tally(*pairing);
   std::deque<Tracer> tracers;
-  while (tracers.size() < batches.countWorkers())
+  while (tracers.size() < batches.countThreads())
     tracers.emplace_back(tally, *inFloat, *quantized);
   if (failed(batches.forEach(
           showsProgress ? "comparing layers" : "",
@@ -207,26 +241,17 @@ FailureOr<Findings> trace(const Workbench &bench, ArrayRef<Rule> added,
             return tracers[worker].runBoth(batch, /*adds=*/true);
           })))
     return failure();
-  Batches few = chooseForEffects(batches, pairing->layers);
-  // The threads share the layers of a single batch.
-  size_t shares = few.size() == 1 ? tracers.size() : 1;
-  std::atomic<size_t> next = 0;
-  if (failed((shares == 1 ? few
-                          : few.take(Shape(shares, few.getNumbers().front())))
-                 .forEach(showsProgress ? "ranking layers" : "",
-                          [&](size_t worker, int64_t, const Batch &batch) {
-                            return tracers[worker].measureEffects(
-                                batch, next++ % shares, shares);
-                          })))
+  FailureOr<int64_t> samplesForEffects = measureEffects(
+      tracers, pairing->layers, batches, showsProgress ? "ranking layers" : "");
+  if (failed(samplesForEffects))
     return failure();
 
-  Findings findings{{}, few.countSamples()};
+  Findings findings{{}, *samplesForEffects};
   auto samples = static_cast<double>(batches.countSamples());
   DenseMap<size_t, size_t> kept;
   for (auto [index, layer] : llvm::enumerate(pairing->layers)) {
     if (layer.elements == 0)
       continue;
-    layer.effect = tally.effects[index].getWorst().getNoiseShare();
     layer.elements /= samples;
     layer.multiplyAdds /= samples;
     kept[index] = findings.layers.size();

@@ -89,9 +89,9 @@ inline cl::opt<bool>
                   cl::desc("Also record histograms, for range-method"));
 inline cl::opt<unsigned>
     sensitivityRuns(inCalibrate, listed, "sensitivity-runs",
-                    cl::init(CalibrateOptions().sensitivityRuns),
+
                     cl::desc("The most runs with noise, to find the layers "
-                             "that need more than int8 (default 48)"));
+                             "that need more than int8 (default 20 to 48)"));
 
 inline cl::list<std::string>
     outputPaths(inRun, listed, "output", cl::value_desc("path"),

@@ -23,6 +23,11 @@ using namespace mlir::minmax::flags;
 
 namespace {
 
+template <typename T>
+std::optional<T> getIfGiven(const cl::opt<T> &option) {
+  return option.getNumOccurrences() ? std::optional<T>(option) : std::nullopt;
+}
+
 CpuOptions getCpuOptions() { return {!portable, instructionSet, threads}; }
 
 LogicalResult calibrateModel(ModuleOp module, const Entry &entry,
@@ -31,9 +36,10 @@ LogicalResult calibrateModel(ModuleOp module, const Entry &entry,
   if (failed(samples))
     return failure();
   bool isShard = !statsPath.empty() && calibratedPath.getNumOccurrences() == 0;
-  FailureOr<Measurements> measured = calibrate(
-      module, entry, *samples,
-      {getCpuOptions(), workers, distributions, isShard, sensitivityRuns});
+  FailureOr<Measurements> measured =
+      calibrate(module, entry, *samples,
+                {getCpuOptions(), workers, distributions, isShard,
+                 getIfGiven(sensitivityRuns)});
   if (failed(measured) || failed(measured->apply(module, ranges, isShard)))
     return failure();
   attachStats(module, ranges);
@@ -121,11 +127,6 @@ LogicalResult runModel(ModuleOp module, const Entry &entry) {
     llvm::outs() << llvm::format("median %.3f ms\n", *median);
   }
   return success();
-}
-
-std::optional<double> getIfGiven(const cl::opt<double> &option) {
-  return option.getNumOccurrences() ? std::optional<double>(option)
-                                    : std::nullopt;
 }
 
 /// Keeps the file, if there is to be one, only if `writeRest` succeeds too.

@@ -17,8 +17,9 @@ struct CalibrateOptions {
   bool distributions = false;
   /// Whether the result may be merged with that of other samples.
   bool isShard = false;
-  /// The most runs with noise, which measure each layer's sensitivity.
-  unsigned sensitivityRuns = 48;
+  /// The most runs with noise, which measure each layer's sensitivity. The
+  /// default depends on the model's size.
+  std::optional<unsigned> sensitivityRuns = {};
   /// The numbers of the batches to use, if not all.
   std::vector<int64_t> batches = {};
 };
