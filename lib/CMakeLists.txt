@@ -18,14 +18,16 @@ add_library(MinMaxPrecompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp
 target_precompile_headers(MinMaxPrecompiled PRIVATE Precompiled.h)
 target_link_libraries(MinMaxPrecompiled PRIVATE MinMaxHeaders)
 
-# One library per folder. They link the shared MLIR and LLVM: with the static
+# The libraries link the shared MLIR and LLVM: with the static
 # archives, a plugin would register every option a second time.
-function(minmax_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+function(minmax_library name folders)
+  list(TRANSFORM folders APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   add_library(MinMax${name} STATIC ${sources})
   add_library(MinMax::${name} ALIAS MinMax${name})
   set_target_properties(MinMax${name} PROPERTIES EXPORT_NAME ${name})
   set_property(GLOBAL APPEND PROPERTY MINMAX_LIBRARIES MinMax${name})
+  target_include_directories(MinMax${name} PRIVATE .)
   list(TRANSFORM ARGN PREPEND MinMax)
   target_link_libraries(MinMax${name} PUBLIC ${ARGN} MinMaxHeaders LLVM)
   if(NOT name STREQUAL Numerics)
@@ -35,37 +37,43 @@ function(minmax_library name folder)
   endif()
 endfunction()
 
-#              name       folder               uses
-minmax_library(Numerics   Numerics)
-minmax_library(Dialect    Dialect              Numerics)
-minmax_library(Import     Import               Dialect)
-minmax_library(Checks     Checks               Dialect)
-minmax_library(Raise      Raise                Dialect)
-minmax_library(Transforms Transforms           Dialect)
-minmax_library(Quantize   Quantize             Dialect)
-minmax_library(FromTosa   Conversion/FromTosa  Dialect)
-minmax_library(ToLinalg   Conversion/ToLinalg  Dialect)
-minmax_library(ToTosa     Conversion/ToTosa    Dialect)
-minmax_library(ToCPU      Conversion/ToCPU     Dialect)
-minmax_library(Pipelines  Pipelines            Import Checks Raise Transforms Quantize FromTosa ToLinalg ToTosa ToCPU)
-minmax_library(Execution  Execution            Pipelines)
-minmax_library(Analysis   Analysis             Execution)
-minmax_library(API        API                  Analysis)
-minmax_library(CAPI       CAPI                 API)
+#              name        folder               uses
+minmax_library(Numerics    Numerics)
+minmax_library(Dialect     "Dialect;Interpreter" Numerics)
+minmax_library(IO          IO                   Dialect)
+minmax_library(Import      Import               IO)
+minmax_library(Checks      Checks               Dialect)
+minmax_library(Raise       Raise                Dialect)
+minmax_library(Transforms  Transforms           Dialect)
+minmax_library(Quantize    Quantize             Dialect)
+minmax_library(FromTosa    Conversion/FromTosa  Dialect)
+minmax_library(ToLinalg    Conversion/ToLinalg  Dialect)
+minmax_library(ToTosa      Conversion/ToTosa    Dialect)
+minmax_library(CPU         "CPU/Targets;CPU/Plan;CPU/Kernels;CPU/Runtime" Dialect)
+minmax_library(Pipelines   Pipelines            Import Checks Raise Transforms Quantize FromTosa ToLinalg ToTosa CPU)
+minmax_library(Execution   Execution            Pipelines)
+minmax_library(Calibration Calibration          Execution)
+minmax_library(Accuracy    Accuracy             Calibration)
+minmax_library(API         API                  Accuracy)
+minmax_library(CAPI        CAPI                 API)
+
+# As one file, each of these would bring the JIT to a compiler that only quantizes.
+set_source_files_properties(API/Pipeline.cpp CAPI/MinMax.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The files of the HTML report, as string literals.
 foreach(name page.html style.css script.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Analysis/Report/${name})
-  file(READ Analysis/Report/${name} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Accuracy/Report/${name})
+  file(READ Accuracy/Report/${name} text)
   file(CONFIGURE OUTPUT Report/${name}.inc CONTENT "R\"file(@text@)file\"" @ONLY)
 endforeach()
-target_include_directories(MinMaxAnalysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(MinMaxAccuracy PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # Debian's CMake package of libzip needs its tools installed too.
 find_path(MINMAX_ZIP_INCLUDE_DIR zip.h HINTS ${LLVM_INCLUDE_DIRS} REQUIRED)
 find_library(MINMAX_ZIP_LIBRARY zip HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
-set_property(SOURCE Execution/Zip.cpp PROPERTY INCLUDE_DIRECTORIES ${MINMAX_ZIP_INCLUDE_DIR})
-target_link_libraries(MinMaxExecution PRIVATE ${MINMAX_ZIP_LIBRARY} ${CMAKE_DL_LIBS})
+set_property(SOURCE IO/Zip.cpp PROPERTY INCLUDE_DIRECTORIES ${MINMAX_ZIP_INCLUDE_DIR})
+target_link_libraries(MinMaxIO PRIVATE ${MINMAX_ZIP_LIBRARY})
+target_link_libraries(MinMaxExecution PRIVATE ${CMAKE_DL_LIBS})
 
 # The shared MLIR lacks the C API. Its target would bring in a second, static
 # MLIR, so only its file is linked, and before the shared library that it needs.

@@ -1,8 +1,12 @@
+add_library(MinMaxProcess OBJECT common/Process.cpp)
+target_include_directories(MinMaxProcess PUBLIC common)
+target_link_libraries(MinMaxProcess PUBLIC MinMaxPipelines)
+
 add_executable(minmax-opt minmax-opt/Main.cpp)
-target_link_libraries(minmax-opt PRIVATE MinMaxExecution)
+target_link_libraries(minmax-opt PRIVATE MinMaxProcess)
 
 add_executable(minmax minmax/Main.cpp)
-target_link_libraries(minmax PRIVATE MinMaxAnalysis)
+target_link_libraries(minmax PRIVATE MinMaxProcess MinMaxAPI)
 
 add_library(MinMaxPlugin MODULE plugin/Plugin.cpp)
 set_target_properties(MinMaxPlugin PROPERTIES PREFIX "")

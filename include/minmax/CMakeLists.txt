@@ -13,6 +13,10 @@ endmacro()
 minmax_tablegen(Dialect/Ops.td
   Dialect/Dialect.h.inc "-gen-dialect-decls"
   Dialect/Dialect.cpp.inc "-gen-dialect-defs"
+  Dialect/Enums.h.inc "-gen-enum-decls"
+  Dialect/Enums.cpp.inc "-gen-enum-defs"
+  Dialect/Attributes.h.inc "-gen-attrdef-decls"
+  Dialect/Attributes.cpp.inc "-gen-attrdef-defs"
   Dialect/Ops.h.inc "-gen-op-decls"
   Dialect/Ops.cpp.inc "-gen-op-defs"
   reference/ops.md "-gen-dialect-doc")

@@ -1,4 +1,5 @@
-// What a compiler needs to use minmax. See docs/embedding.md.
+// What a compiler needs to use minmax. minmax/API/Model.h has the rest. See
+// docs/embedding.md.
 
 #ifndef MINMAX_MINMAX_H
 #define MINMAX_MINMAX_H

@@ -13,9 +13,10 @@ namespace mlir::minmax {
 #define GEN_PASS_DECL
 #include "minmax/Passes.h.inc"
 
-/// Adds a function that runs the dot step of a known instruction set in
-/// registers alone, as often as its `minmax.multiply_adds` says.
-func::FuncOp createPeakKernel(ModuleOp module, StringRef name, bool isFloat);
+/// Adds a function that runs the instruction set's quickest microkernel in
+/// registers alone, for as many `minmax.multiply_adds` as it says.
+FailureOr<func::FuncOp> createPeakKernel(ModuleOp module, StringRef isaName,
+                                         bool isFloat);
 } // namespace mlir::minmax
 
 #endif // MINMAX_PASSES_H

@@ -190,7 +190,7 @@ def AssignTypesPass : MinMax_Pass<"assign-types"> {
     Joins the ranges of values that must share a scale, computes MinMax
     parameters, quantizes weights and biases, and puts `quant.qcast` and
     `quant.dcast` where float and quantized ops meet. Where a scheme cannot pass
-    codes from op to op, each matmul, convolution and embedding is isolated: its
+    codes from op to op, each matmul, convolution and embedding is float to float: its
     operands are quantized, and its result is a float. Removes all pins and
     schemes.
   }];
@@ -233,22 +233,66 @@ def ToLinalgPass : MinMax_Pass<"to-linalg", ["::mlir::linalg::LinalgDialect"]> {
   let summary = "Lower float and integer minmax ops to upstream dialects";
 }
 
-def ToKernelsPass : MinMax_Pass<"to-kernels", [
-    "::mlir::bufferization::BufferizationDialect", "::mlir::func::FuncDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::omp::OpenMPDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"]> {
-  let summary = "Replace minmax ops with calls to generated vector kernels";
+defvar MinMax_IsaOption = Option<"isa", "isa", "std::string", "\"host\"",
+    "The instruction set, by a name that `minmax run --help` lists">;
+
+def SkipUnusedRowsPass : MinMax_Pass<"skip-unused-rows"> {
+  let summary = "Shrink the ops of whose results only one slice is read";
   let description = [{
-    Fuses each convolution, matmul or pool with the pointwise ops after it, packs
-    its weights, and emits a kernel for its shapes. Ops that it does not speed up
-    are left for `minmax-to-linalg`.
+    A classifier reads one token of its last layer, which then computes only that.
+  }];
+}
+
+def SelectRescalesPass : MinMax_Pass<"select-rescales"> {
+  let summary = "Rescale by one fused multiply-add, where that is provably exact";
+  let options = [MinMax_IsaOption];
+}
+
+def FormKernelsPass : MinMax_Pass<"form-kernels"> {
+  let summary = "Fuse ops into minmax.kernel ops";
+  let description = [{
+    The first stage of the CPU back end. Each convolution, matmul or pool takes in
+    the pointwise ops around it. Ops that no kernel speeds up are left for
+    `minmax-to-linalg`. The pipeline `minmax-to-kernels` runs the passes from
+    `minmax-skip-unused-rows` to `minmax-emit-kernels`.
+  }];
+}
+
+def PlanKernelsPass : MinMax_Pass<"plan-kernels"> {
+  let summary = "Choose each kernel's algorithm, microkernel, tile and layout";
+  let description = [{
+    The second stage. A cost model reads the shapes and the weights, and its
+    choices become attributes of `minmax.kernel`.
   }];
   let options = [
-    Option<"isa", "isa", "std::string", "\"host\"",
-           "The instruction set, by a name that `minmax run --help` lists">,
+    MinMax_IsaOption,
     Option<"threads", "threads", "unsigned", "1",
-           "Threads per kernel; more than one needs an OpenMP runtime">,
+           "The number of threads to size the tasks for; any number can run them">,
+  ];
+}
+
+def EmitKernelsPass : MinMax_Pass<"emit-kernels", [
+    "::mlir::bufferization::BufferizationDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"]> {
+  let summary = "Replace each planned kernel with a call to generated vector code";
+  let description = [{
+    The third stage. It packs the weights as the microkernel needs them, and emits
+    a function over a range of tasks. The call takes all of them on one thread.
+  }];
+}
+
+def ScheduleKernelsPass : MinMax_Pass<"schedule-kernels",
+    ["::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect"]> {
+  let summary = "Share the tasks of each kernel among a team of threads";
+  let description = [{
+    The last stage, which runs once memory is planned. All kernels get one
+    signature, and are called through `minmax.team.run`. That reads the number of
+    threads at run time, and gives each an equal run of adjacent tasks.
+  }];
+  let options = [
+    Option<"threads", "threads", "unsigned", "1",
+           "The default number of threads; more than one links to OpenMP">,
   ];
 }
 

@@ -1,7 +1,6 @@
 #include "minmax-c/MinMax.h"
 
 #include "minmax/MinMax.h"
-#include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Registration.h"
@@ -18,27 +17,13 @@ MlirLogicalResult mlirMinMaxAddQuantizePipeline(MlirOpPassManager manager,
                                                 MlirStringRef options,
                                                 MlirStringCallback callback,
                                                 void *userData) {
-  minmax::QuantizeOptions parsed;
-  std::string message;
-  llvm::raw_string_ostream errors(message);
-  if (succeeded(parsed.parseFromString(unwrap(options), errors))) {
-    minmax::buildQuantizePipeline(*unwrap(manager), parsed);
-    return mlirLogicalResultSuccess();
+  minmax::QuantizeConfig config;
+  if (llvm::Error error = config.parse(unwrap(options))) {
+    std::string message = llvm::toString(std::move(error));
+    if (callback)
+      callback(wrap(StringRef(message)), userData);
+    return mlirLogicalResultFailure();
   }
-  // LLVM explains a value of the wrong type only on standard error.
-  if (message.empty())
-    errors << "cannot parse a value in '" << unwrap(options) << "'";
-  if (callback)
-    callback(wrap(StringRef(message)), userData);
-  return mlirLogicalResultFailure();
-}
-
-MlirLogicalResult mlirMinMaxCalibrate(MlirModule module, MlirStringRef function,
-                                      intptr_t nInputs,
-                                      const MlirStringRef *inputs,
-                                      bool distributions) {
-  minmax::CalibrateConfig config{{}, unwrap(function).str(), distributions};
-  for (MlirStringRef path : ArrayRef(inputs, nInputs))
-    config.inputs.push_back(unwrap(path).str());
-  return wrap(minmax::calibrateModule(unwrap(module), config));
+  minmax::addQuantizePipeline(*unwrap(manager), config);
+  return mlirLogicalResultSuccess();
 }

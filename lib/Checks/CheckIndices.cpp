@@ -2,9 +2,9 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Coverage.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Shapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

@@ -317,7 +317,7 @@ void SizeChecker::checkMatmul(MatmulOp matmul) {
   Expr depth = sizeOf(lhs, last);
   requireSameSize(sizeOf(rhs, last - 1), depth, last - 1);
 
-  // An isolated matmul that is known to be too long multiplies floats.
+  // A float-to-float matmul that is known to be too long multiplies floats.
   int64_t greatest = findReach(lhs) * findReach(rhs);
   if (greatest != 0 && (!isF32Tensor(matmul) || typeOf(lhs).isDynamicDim(last)))
     require(isAtMost(depth, constant(INT32_MAX / greatest)),

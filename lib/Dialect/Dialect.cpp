@@ -7,10 +7,15 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include "minmax/Dialect/Dialect.cpp.inc"
+#include "minmax/Dialect/Enums.cpp.inc"
 #include "minmax/Dialect/Interfaces.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "minmax/Dialect/Attributes.cpp.inc"
 #define GET_OP_CLASSES
 #include "minmax/Dialect/Ops.cpp.inc"
 
@@ -33,6 +38,10 @@ struct Aliases : OpAsmDialectInterface {
 
 void MinMaxDialect::initialize() {
   addInterfaces<Aliases>();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "minmax/Dialect/Attributes.cpp.inc"
+      >();
   addOperations<
 #define GET_OP_LIST
 #include "minmax/Dialect/Ops.cpp.inc"
@@ -81,14 +90,12 @@ LogicalResult MinMaxDialect::verifyOperationAttribute(Operation *op,
                           kMultiplyAddsAttrName, kFloatAttrName},
                          attr.getName().getValue()))
     return success();
-  if (attr.getName() == kSchemeAttrName) {
-    auto settings = dyn_cast<StringAttr>(attr.getValue());
-    llvm::Error error =
-        settings ? Scheme().apply(settings)
-                 : llvm::createStringError("expected a string of settings");
-    return error ? emitError(op->getLoc()) << llvm::toString(std::move(error))
-                 : success();
-  }
+  if (attr.getName() == kSchemeAttrName)
+    return isa<SchemeAttr>(attr.getValue())
+               ? success()
+               : emitError(op->getLoc())
+                     << "expected a scheme such as "
+                        "#minmax.scheme<\"weight-type=i4\">";
   return verifyAttribute(attr, op->getResultTypes(),
                          [&] { return emitError(op->getLoc()); });
 }

@@ -139,8 +139,8 @@ static PinOp findPinAfter(Value result) {
     if (!llvm::hasSingleElement(uses) || uses.begin()->getOperandNumber() != 0)
       return {};
     Operation *user = uses.begin()->getOwner();
-    auto light = dyn_cast<QuantizableOpInterface>(user);
-    if (!light || light.isHeavy())
+    auto elementwise = dyn_cast<QuantizableOpInterface>(user);
+    if (!elementwise || elementwise.isHeavy())
       return dyn_cast<PinOp>(user);
     result = user->getResult(0);
   }

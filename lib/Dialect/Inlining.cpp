@@ -1,7 +1,7 @@
 #include "minmax/Dialect/Inlining.h"
 
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 namespace mlir::minmax {
 
@@ -53,7 +53,7 @@ static void inlineCalls(
   }
 }
 
-static bool isLight(func::FuncOp function) {
+static bool lacksContractions(func::FuncOp function) {
   return llvm::none_of(function.front(), [](Operation &op) {
     if (auto structured = dyn_cast<linalg::LinalgOp>(op))
       return sumsFloatProducts(structured);
@@ -64,7 +64,7 @@ static bool isLight(func::FuncOp function) {
 void inlineHelpers(ModuleOp module) {
   inlineCalls(module,
               [](func::CallOp call, func::FuncOp callee, bool isShared) {
-                return isShared || isLight(callee) ||
+                return isShared || lacksContractions(callee) ||
                        llvm::any_of(call.getOperands(), isConstant);
               });
 }

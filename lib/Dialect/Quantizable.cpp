@@ -1,8 +1,8 @@
 // What each op tells type assignment about itself.
 
-#include "minmax/Dialect/ConstantRange.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/IntegerBuilder.h"
+#include "minmax/Interpreter/ConstantRange.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -165,11 +165,11 @@ Range ClampOp::inferRange(ArrayRef<Range> operands) {
 static Range tabulate(MapOp op, Range input) {
   if (op.getNumOperands() != 1 || !isF32Tensor(op.getOperand(0)))
     return {};
-  Uniform grid = Uniform::asymmetric(input, kInt8Codes);
+  Uniform params = Uniform::asymmetric(input, kInt8Codes);
   std::vector<float> points;
-  for (int32_t code = grid.codes.min; code <= grid.codes.max; ++code)
+  for (int32_t code = params.codes.min; code <= params.codes.max; ++code)
     points.push_back(static_cast<float>(
-        std::clamp<double>(grid.dequantize(code), input.min, input.max)));
+        std::clamp<double>(params.dequantize(code), input.min, input.max)));
   std::optional<std::vector<float>> results = evaluateMap(op, points);
   if (!results || !HostTensor{{}, *results}.isFinite())
     return {};

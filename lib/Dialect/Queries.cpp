@@ -27,7 +27,7 @@ bool isQuantizedModel(Operation *root) {
          });
 }
 
-bool isHeavyTosaOp(Operation *op) {
+bool isTosaContraction(Operation *op) {
   return isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
              tosa::TransposeConv2DOp, tosa::MatMulOp>(op);
 }

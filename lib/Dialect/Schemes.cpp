@@ -6,23 +6,44 @@
 
 namespace mlir::minmax {
 
-StringRef getSettings(Operation *op) {
-  if (auto settings = op->getAttrOfType<StringAttr>(kSchemeAttrName))
-    return settings;
-  auto module = op->getParentOfType<ModuleOp>();
-  return module ? getSettings(module) : "";
+Attribute SchemeAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  std::string settings;
+  if (parser.parseLess() || parser.parseString(&settings) ||
+      parser.parseGreater())
+    return {};
+  Scheme scheme;
+  if (llvm::Error error = scheme.apply(settings)) {
+    parser.emitError(loc, llvm::toString(std::move(error)));
+    return {};
+  }
+  return get(parser.getContext(), scheme);
 }
 
-void addSettings(Operation *op, StringRef settings) {
-  op->setAttr(kSchemeAttrName,
-              StringAttr::get(op->getContext(), getSettings(op) + settings));
+void SchemeAttr::print(AsmPrinter &printer) const {
+  printer << "<\"" << StringRef(getValue().getSettings()).ltrim() << "\">";
+}
+
+SchemeAttr getSchemeAttr(Operation *op) {
+  if (auto scheme = op->getAttrOfType<SchemeAttr>(kSchemeAttrName))
+    return scheme;
+  auto module = op->getParentOfType<ModuleOp>();
+  return module ? getSchemeAttr(module) : nullptr;
 }
 
 Scheme getScheme(Operation *op) {
-  Scheme scheme;
-  // The dialect has verified them.
-  llvm::consumeError(scheme.apply(getSettings(op)));
-  return scheme;
+  SchemeAttr scheme = getSchemeAttr(op);
+  return scheme ? scheme.getValue() : Scheme();
+}
+
+void setScheme(Operation *op, const Scheme &scheme) {
+  op->setAttr(kSchemeAttrName, SchemeAttr::get(op->getContext(), scheme));
+}
+
+void addSettings(Operation *op, StringRef settings) {
+  Scheme scheme = getScheme(op);
+  llvm::cantFail(scheme.apply(settings));
+  setScheme(op, scheme);
 }
 
 bool isFiner(const Scheme &lhs, const Scheme &rhs) {
@@ -34,7 +55,7 @@ bool isFiner(const Scheme &lhs, const Scheme &rhs) {
   return rank(lhs) > rank(rhs);
 }
 
-std::optional<Scheme> findGridScheme(Value tensor) {
+std::optional<Scheme> findTensorScheme(Value tensor) {
   constexpr size_t kMaxSearch = 32;
   std::optional<Scheme> finest;
   SmallVector<Value> reached{tensor};

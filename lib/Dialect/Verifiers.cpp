@@ -1,152 +1,17 @@
+#include "ElementTypes.h"
+
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
 #include "minmax/Dialect/StoredCodes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Uniform.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::minmax {
 
-//===----------------------------------------------------------------------===//
-// Element types
-//===----------------------------------------------------------------------===//
-
-namespace {
-enum class Element : uint8_t {
-  F32,
-  I8,
-  I32,
-  Q8,
-  Q8Channels,
-  Q32,
-  Q32Channels,
-  Other
-};
-using Signature = std::initializer_list<Element>;
-} // namespace
-
-static StringRef describe(Element element) {
-  constexpr StringLiteral kNames[] = {"f32",
-                                      "i8",
-                                      "i32",
-                                      "quant i8",
-                                      "per-channel quant i8",
-                                      "quant i32",
-                                      "per-channel quant i32",
-                                      "an unsupported quant type"};
-  return kNames[static_cast<size_t>(element)];
-}
-
-static Element classify(Type type) {
-  Type element = getElementTypeOrSelf(type);
-  auto quantized = dyn_cast<quant::QuantizedType>(element);
-  if (!quantized)
-    return element.isF32()
-               ? Element::F32
-               : (element.isInteger(8) ? Element::I8 : Element::I32);
-  unsigned width = quantized.getStorageTypeIntegralWidth();
-  bool isSums = width == 32 && quantized.isSigned();
-  if (!quantized.getExpressedType().isF32() ||
-      (!isSums && (width < 2 || width > 8)))
-    return Element::Other;
-  if (auto channels = dyn_cast<quant::UniformQuantizedPerAxisType>(element)) {
-    if (isSums && llvm::any_of(channels.getZeroPoints(),
-                               [](int64_t z) { return z != 0; }))
-      return Element::Other;
-    return isSums ? Element::Q32Channels : Element::Q8Channels;
-  }
-  // Upstream lets through a NaN scale and a zero point out of range.
-  auto uniform = dyn_cast<quant::UniformQuantizedType>(element);
-  if (!uniform || !std::isnormal(static_cast<float>(uniform.getScale())) ||
-      !llvm::isIntN(std::min(width, 8U),
-                    uniform.getZeroPoint() - getStorageOffset(element)))
-    return Element::Other;
-  return isSums ? Element::Q32 : Element::Q8;
-}
-
-static bool scalesLastAxis(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  auto channels =
-      dyn_cast<quant::UniformQuantizedPerAxisType>(getElementTypeOrSelf(type));
-  return tensor && channels &&
-         channels.getQuantizedDimension() + 1 == tensor.getRank() &&
-         std::cmp_equal(channels.getScales().size(),
-                        tensor.getShape().back()) &&
-         llvm::all_equal(channels.getZeroPoints());
-}
-
-bool hasChannelGrids(Type type) {
-  if (!scalesLastAxis(type) || classify(type) != Element::Q8Channels)
-    return false;
-  auto channels =
-      cast<quant::UniformQuantizedPerAxisType>(getElementTypeOrSelf(type));
-  return llvm::isIntN(channels.getStorageTypeIntegralWidth(),
-                      channels.getZeroPoints().front() -
-                          getStorageOffset(channels)) &&
-         llvm::all_of(channels.getScales(), [](double scale) {
-           return std::isnormal(static_cast<float>(scale));
-         });
-}
-
-bool givesChannelGrids(Operation *op) {
-  return takesChannelGrids(op) ||
-         isa<ConvOp, LinearOp, MatmulOp, MulOp, NormOp>(op);
-}
-
-bool takesChannelGrids(Operation *op) {
-  if (!isa<MaxPoolOp, SumPoolOp>(op))
-    return isa<AddOp, SubOp, AffineOp, ClampOp, RequantizeOp>(op);
-  Window window = getWindow(op);
-  return !window.empty() && window.back().isTrivial() &&
-         (op->getNumOperands() == 1 || (isConstant(op->getOperand(1)) &&
-                                        evaluate(op->getOperand(1)).isSplat()));
-}
-
-/// Whether `op` gives floats, from operands of which the first `count` may be
-/// of any quantized type.
-static bool isIsolated(Operation *op, size_t count) {
-  return isF32Tensor(op->getResult(0)) &&
-         llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
-           return isF32Tensor(operand.get()) ||
-                  (operand.getOperandNumber() < count &&
-                   isQuantized(operand.get().getType()));
-         });
-}
-
-/// Checks the operands' and the result's elements against the legal forms.
-static LogicalResult verifyElements(Operation *op,
-                                    std::initializer_list<Signature> forms) {
-  SmallVector<Element> actual =
-      llvm::map_to_vector(op->getOperandTypes(), classify);
-  actual.push_back(classify(op->getResult(0).getType()));
-  for (auto [element, type] : llvm::zip(actual, op->getOperandTypes()))
-    if (hasChannelGrids(type) && takesChannelGrids(op))
-      element = Element::Q8;
-  if (hasChannelGrids(op->getResult(0).getType()) && givesChannelGrids(op))
-    actual.back() = Element::Q8;
-  if (llvm::any_of(forms,
-                   [&](Signature form) { return llvm::equal(form, actual); }))
-    return success();
-
-  InFlightDiagnostic error = op->emitOpError("expected elements ");
-  auto print = [&](ArrayRef<Element> form) {
-    error << "(";
-    llvm::interleaveComma(llvm::map_range(form.drop_back(), describe), error);
-    error << ") -> " << describe(form.back());
-  };
-  llvm::interleave(forms, print, [&] { error << " or "; });
-  error << ", but got ";
-  print(actual);
-  return error;
-}
-
 using E = Element;
-
-static LogicalResult verifyMovedElements(Operation *op) {
-  return verifyElements(op, {{E::F32, E::F32}, {E::Q8, E::Q8}, {E::I8, E::I8}});
-}
 
 //===----------------------------------------------------------------------===//
 // Shapes
@@ -234,7 +99,7 @@ static LogicalResult verifyLayer(Operation *op, size_t weightRank) {
   Value weight = op->getOperand(1), result = op->getResult(0);
   size_t rank = shapeOf(op->getOperand(0)).size();
   E scales = classify(weight.getType()) == E::Q8 ? E::Q8 : E::Q8Channels;
-  if ((!isIsolated(op, 2) &&
+  if ((!isFloatToFloat(op, 2) &&
        failed(
            verifyElements(op, {{E::F32, E::F32, E::F32, E::F32},
                                {E::Q8, scales, E::Q32Channels, E::Q8},
@@ -282,7 +147,7 @@ LogicalResult LinearOp::verify() {
 
 LogicalResult MatmulOp::verify() {
   size_t rank = std::max<size_t>(getType().getRank(), 2);
-  if ((!isIsolated(*this, 2) &&
+  if ((!isFloatToFloat(*this, 2) &&
        failed(verifyElements(*this, {{E::F32, E::F32, E::F32},
                                      {E::Q8, E::Q8, E::Q8},
                                      {E::Q8, E::Q8, E::Q32},
@@ -550,6 +415,13 @@ LogicalResult PadOp::verify() {
   for (auto [size, low, high] : llvm::zip_equal(shape, getLow(), getHigh()))
     size += ShapedType::isDynamic(size) ? 0 : low + high;
   return verifyShape(*this, "result", getResult(), shape);
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  auto end = dyn_cast<ReturnOp>(getBody()->getTerminator());
+  if (end && end.getOperandTypes() == getResultTypes())
+    return success();
+  return emitOpError("expected the body to return ") << getResultTypes();
 }
 
 } // namespace mlir::minmax

@@ -11,6 +11,7 @@
 #include "llvm/Support/SHA256.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/SplitModule.h"
 
 namespace mlir::minmax {
 
@@ -18,7 +19,7 @@ namespace mlir::minmax {
 static constexpr unsigned kPartSize = 2000;
 static constexpr llvm::StringLiteral kKernelPrefix = "minmax.kernel.";
 
-static bool isKernel(const llvm::Function &function) {
+static bool isGeneratedKernel(const llvm::Function &function) {
   return function.hasFnAttribute("no-builtins");
 }
 
@@ -27,7 +28,7 @@ static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
   // Unrolling would be most of the time that a model of plain loops takes.
-  tuning.LoopUnrolling = llvm::any_of(module, isKernel);
+  tuning.LoopUnrolling = llvm::any_of(module, isGeneratedKernel);
   llvm::PassBuilder builder(&machine, tuning);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -43,53 +44,41 @@ static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
   passes.run(module, modules);
 }
 
-/// The part that is to define each symbol that has one home. Every part has its
-/// own copy of the rest: constants, and functions that may be inlined.
-static llvm::StringMap<size_t> assignParts(llvm::Module &module,
-                                           size_t maxParts) {
-  SmallVector<std::pair<unsigned, StringRef>> functions;
-  for (llvm::Function &function : module)
-    if (!function.isDeclaration() &&
-        (function.hasExternalLinkage() ||
-         function.hasFnAttribute(llvm::Attribute::NoInline)))
-      functions.emplace_back(function.getInstructionCount(),
-                             function.getName());
-  llvm::sort(functions, std::greater<>());
-
-  llvm::StringMap<size_t> parts;
-  SmallVector<unsigned> sizes(std::clamp<size_t>(
-      module.getInstructionCount() / kPartSize, 1, maxParts));
-  for (auto [size, name] : functions) {
-    unsigned *smallest = llvm::min_element(sizes);
-    *smallest += size;
-    parts[name] = smallest - sizes.begin();
-  }
-  for (llvm::GlobalVariable &variable : module.globals())
-    if (!variable.isDeclaration() && !variable.isConstant())
-      parts[variable.getName()] = 0;
-  return parts;
+static SmallString<0> writeBitcode(const llvm::Module &module) {
+  SmallString<0> bitcode;
+  llvm::raw_svector_ostream os(bitcode);
+  llvm::WriteBitcodeToFile(module, os);
+  return bitcode;
 }
 
-static llvm::Error keepPart(llvm::Module &module,
-                            const llvm::StringMap<size_t> &parts, size_t part) {
-  for (const auto &[name, home] : parts) {
-    llvm::GlobalValue *symbol = module.getNamedValue(name);
-    if (home == part) {
-      if (symbol->hasLocalLinkage()) {
-        symbol->setLinkage(llvm::GlobalValue::ExternalLinkage);
-        symbol->setVisibility(llvm::GlobalValue::HiddenVisibility);
-      }
-      continue;
+/// Functions that may be inlined stay with their callers.
+static std::vector<SmallString<0>> splitModule(llvm::Module &module,
+                                               size_t maxParts) {
+  size_t count =
+      std::min<size_t>(module.getInstructionCount() / kPartSize, maxParts);
+  if (count < 2)
+    return {writeBitcode(module)};
+  for (llvm::Function &function : module) {
+    if (function.hasLocalLinkage() &&
+        function.hasFnAttribute(llvm::Attribute::NoInline)) {
+      function.setLinkage(llvm::GlobalValue::ExternalLinkage);
+      function.setVisibility(llvm::GlobalValue::HiddenVisibility);
     }
-    if (auto *function = dyn_cast<llvm::Function>(symbol))
-      function->deleteBody();
-    else
-      cast<llvm::GlobalVariable>(symbol)->setInitializer(nullptr);
-    symbol->setLinkage(llvm::GlobalValue::ExternalLinkage);
-    // The JIT may load the parts far from each other.
-    symbol->setDSOLocal(false);
   }
-  return module.materializeAll();
+  std::vector<SmallString<0>> parts;
+  auto addPart = [&](std::unique_ptr<llvm::Module> part) {
+    // The JIT may load the parts far from each other.
+    for (llvm::Function &function : *part) {
+      if (function.isDeclaration()) {
+        function.setVisibility(llvm::GlobalValue::DefaultVisibility);
+        function.setDSOLocal(false);
+      }
+    }
+    parts.push_back(writeBitcode(*part));
+  };
+  llvm::SplitModule(module, count, addPart, /*PreserveLocals=*/true,
+                    /*RoundRobin=*/true);
+  return parts;
 }
 
 static bool usesBf16(llvm::Module &module) {
@@ -146,10 +135,7 @@ static SmallString<0> extractKernel(llvm::Function &kernel,
   copy->setName(kKernelPrefix);
   copy->setLinkage(llvm::GlobalValue::ExternalLinkage);
   runPasses(*part, machine, "globaldce");
-  SmallString<0> bitcode;
-  llvm::raw_svector_ostream os(bitcode);
-  llvm::WriteBitcodeToFile(*part, os);
-  return bitcode;
+  return writeBitcode(*part);
 }
 
 /// Leaves only declarations of the kernels in `module`, and returns their code.
@@ -160,7 +146,7 @@ static llvm::Expected<Objects> takeKernels(llvm::Module &module,
   std::vector<std::string> names;
   std::vector<std::pair<std::string, SmallString<0>>> missing;
   for (llvm::Function &kernel : llvm::make_early_inc_range(module)) {
-    if (kernel.isDeclaration() || !isKernel(kernel))
+    if (kernel.isDeclaration() || !isGeneratedKernel(kernel))
       continue;
     SmallString<0> bitcode = extractKernel(kernel, *machine);
     std::string name =
@@ -203,33 +189,23 @@ llvm::Expected<Objects>
 emitObjects(llvm::Module &module, const Processor &processor, size_t maxParts,
             function_ref<void(llvm::Module &)> finishFirst,
             KernelCache *cache) {
-  // Of the many words that describe a memref, most kernels read only one.
+  // Of the many words that describe a memref, most functions read only one.
   runPasses(module, *processor.createMachine(),
             "globaldce,function(instsimplify,adce),deadargelim");
   llvm::Expected<Objects> kernels =
       cache ? takeKernels(module, processor, *cache) : Objects();
   if (!kernels)
     return kernels;
-  llvm::StringMap<size_t> parts;
-  if (maxParts > 1)
-    parts = assignParts(module, maxParts);
-  size_t count = 1;
-  for (const auto &[name, part] : parts)
-    count = std::max(count, part + 1);
-
   // Threads cannot share a context, and bitcode is the way between contexts.
-  SmallString<0> bitcode;
-  llvm::raw_svector_ostream os(bitcode);
-  llvm::WriteBitcodeToFile(module, os);
+  std::vector<SmallString<0>> parts = splitModule(module, maxParts);
+  size_t count = parts.size();
   Objects objects(count);
   auto emitPart = [&](size_t part) -> llvm::Error {
     llvm::LLVMContext context;
     context.setDiscardValueNames(true);
-    auto copy = llvm::getLazyBitcodeModule({bitcode, "model"}, context);
+    auto copy = llvm::parseBitcodeFile({parts[part], "model"}, context);
     if (!copy)
       return copy.takeError();
-    if (llvm::Error error = keepPart(**copy, parts, part))
-      return error;
     return emitObject(**copy, processor, part == 0 ? finishFirst : nullptr)
         .moveInto(objects[part]);
   };

@@ -4,8 +4,7 @@
 #include "Header.h"
 #include "OpenMP.h"
 #include "Program.h"
-#include "minmax/Conversion/CInterface.h"
-#include "minmax/Execution/Files.h"
+#include "minmax/CPU/Runtime/CInterface.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -47,11 +46,17 @@ linkShared(const Objects &objects, bool usesThreads) {
   SmallVector<std::string> command{*linker, "-shared", "-o", library};
   for (const auto &object : objects) {
     command.push_back((folder + "/" + Twine(command.size()) + ".o").str());
-    if (failed(writeFile(command.back(), [&](raw_ostream &os) {
-          os << object->getBuffer();
-          return success();
-        })))
-      return llvm::createStringError("cannot write its parts; set TMPDIR");
+    std::error_code code;
+    llvm::raw_fd_ostream os(command.back(), code);
+    if (!code) {
+      os << object->getBuffer();
+      os.close();
+      code = os.error();
+      os.clear_error();
+    }
+    if (code)
+      return llvm::createStringError(
+          "cannot write its parts: " + code.message() + "; set TMPDIR");
   }
   command.emplace_back("-lm");
   if (usesThreads) {
@@ -79,7 +84,7 @@ emitBinary(ModuleOp module, const Header &header, bool isShared) {
   if (!program)
     return program.takeError();
   addFeatureCheck(program->getModule(), header.processor);
-  for (StringRef function : {kRunName, kReleaseName, kWorkspaceBytesName})
+  for (StringRef function : kExportedNames)
     program->exportAs(function,
                       header.prefix + "_" + function.split('.').second);
   auto objects =
@@ -93,7 +98,7 @@ emitBinary(ModuleOp module, const Header &header, bool isShared) {
 
 LogicalResult compileToFile(ModuleOp module, const Entry &entry,
                             const CpuOptions &options, StringRef path,
-                            StringRef name) {
+                            StringRef name, OutputFiles &files) {
   bool isShared = path.ends_with(".so");
   if (!isShared && !path.ends_with(".o"))
     return emitFileError(module.getContext(), path)
@@ -110,15 +115,11 @@ LogicalResult compileToFile(ModuleOp module, const Entry &entry,
   if (!binary)
     return entry.emitCompileError(binary.takeError());
 
-  // Nested, so that neither file is kept unless both could be written.
-  return writeFile(path, [&](raw_ostream &os) {
-    os << (*binary)->getBuffer();
-    return writeFile((path.rsplit('.').first + ".h").str(),
-                     [&](raw_ostream &text) {
-                       header.print(text);
-                       return success();
-                     });
-  });
+  return failure(
+      failed(files.addIfNamed(
+          path, [&](raw_ostream &os) { os << (*binary)->getBuffer(); })) ||
+      failed(files.addIfNamed((path.rsplit('.').first + ".h").str(),
+                              [&](raw_ostream &os) { header.print(os); })));
 }
 
 } // namespace mlir::minmax

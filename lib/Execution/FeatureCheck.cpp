@@ -1,7 +1,7 @@
 #include "FeatureCheck.h"
 
-#include "minmax/Conversion/ArmFeatures.h"
-#include "minmax/Conversion/CInterface.h"
+#include "minmax/CPU/Runtime/CInterface.h"
+#include "minmax/CPU/Targets/ArmFeatures.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -105,13 +105,12 @@ static Probes probeX86(B &b) {
 }
 
 static Probes probeArm(B &b, llvm::Module &module) {
-  llvm::Value *capabilities = b.CreateCall(
-      module.getOrInsertFunction("getauxval", b.getInt64Ty(), b.getInt64Ty()),
-      b.getInt64(kHardwareCapabilities));
+  llvm::FunctionCallee read =
+      module.getOrInsertFunction("getauxval", b.getInt64Ty(), b.getInt64Ty());
   Probes probes;
-  for (const ArmFeature &feature : kArmFeatures)
-    probes.emplace_back(feature.name,
-                        hasBits(b, capabilities, uint64_t{1} << feature.bit));
+  for (auto [name, word, bit] : kArmFeatures)
+    probes.emplace_back(name, hasBits(b, b.CreateCall(read, b.getInt64(word)),
+                                      uint64_t{1} << bit));
   return probes;
 }
 
@@ -152,7 +151,7 @@ void addFeatureCheck(llvm::Module &module, const Processor &processor) {
   llvm::Function *run = llvm::Function::Create(
       model->getFunctionType(), llvm::GlobalValue::InternalLinkage, kRunName,
       module);
-  for (StringRef name : {kRunName, kReleaseName, kWorkspaceBytesName})
+  for (StringRef name : kExportedNames)
     useNoFeatures(*module.getFunction(name));
 
   B b(module.getContext());

@@ -1,7 +1,7 @@
 #include "Header.h"
 
 #include "minmax/Dialect/Marks.h"
-#include "minmax/Execution/Tensor.h"
+#include "minmax/IO/Tensor.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -124,6 +124,12 @@ void Header::print(raw_ostream &os) const {
   os << ");\n\n/* Frees what calls have added to a workspace, which stays "
         "usable. */\n"
      << "void " << prefix << "_release(void *workspace);\n\n"
+     << "/* Sets the threads of later calls. Returns NULL, or why it cannot. "
+        "More\n"
+        "   than one loads OpenMP, and each kernel then allocates and frees a "
+        "block.\n"
+        "   Do not call it from two threads at once. */\n"
+     << "const char *" << prefix << "_set_threads(int64_t threads);\n\n"
      << "/* " << macro
      << "_WORKSPACE_BYTES, for callers without this header. */\n"
      << "size_t " << prefix << "_workspace_bytes(void);\n\n"

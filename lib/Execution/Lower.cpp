@@ -1,9 +1,9 @@
 #include "Lower.h"
 
-#include "minmax/Conversion/CInterface.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/CPU/Runtime/CInterface.h"
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,7 +19,8 @@ namespace mlir::minmax {
 static bool gainsFromRaising(ModuleOp module) {
   auto isProduct = [](Operation *op) {
     auto structured = dyn_cast<linalg::LinalgOp>(op);
-    return isHeavyTosaOp(op) || (structured && sumsFloatProducts(structured));
+    return isTosaContraction(op) ||
+           (structured && sumsFloatProducts(structured));
   };
   auto isRaised = [](Operation *op) {
     return isa_and_present<MinMaxDialect>(op->getDialect());
@@ -43,19 +44,21 @@ static LogicalResult lowerToBuffers(ModuleOp module, const Entry &entry,
   return pm.run(module);
 }
 
-static LogicalResult lowerBuffers(ModuleOp module, const Entry &entry) {
+static LogicalResult lowerBuffers(ModuleOp module, const Entry &entry,
+                                  const CpuOptions &options) {
   PassManager pm(module.getContext());
   // Each of the many passes would otherwise end in a check of every kernel.
   pm.enableVerifier(false);
   pm.addPass(createToCInterfacePass({entry.name}));
   pm.addPass(createSymbolDCEPass());
-  buildLLVMPipeline(pm);
+  buildLLVMPipeline(pm, options);
   return pm.run(module);
 }
 
 /// The output of target=cpu gets its C interface from a module that only
 /// declares the entry.
-static LogicalResult wrapLowered(ModuleOp module, const Entry &entry) {
+static LogicalResult wrapLowered(ModuleOp module, const Entry &entry,
+                                 const CpuOptions &options) {
   AttrTypeReplacer buffers;
   buffers.addReplacement([](RankedTensorType type) {
     return MemRefType::get(type.getShape(), type.getElementType());
@@ -66,8 +69,13 @@ static LogicalResult wrapLowered(ModuleOp module, const Entry &entry) {
   func::FuncOp::create(b, entry.name,
                        cast<FunctionType>(buffers.replace(entry.type)))
       .setPrivate();
-  if (failed(lowerBuffers(*wrapper, entry)))
+  if (failed(lowerBuffers(*wrapper, entry, options)))
     return failure();
+  // A number of threads that is given replaces the module's own default.
+  for (auto global :
+       llvm::make_early_inc_range(module.getOps<LLVM::GlobalOp>()))
+    if (options.threads && global.getName().starts_with(kTeamPrefix))
+      global.erase();
   SymbolTable symbols(module);
   for (auto symbol : wrapper->getOps<SymbolOpInterface>())
     if (!symbols.lookup(symbol.getName()))
@@ -78,18 +86,22 @@ static LogicalResult wrapLowered(ModuleOp module, const Entry &entry) {
 FailureOr<Lowered> lower(ModuleOp module, const Entry &entry,
                          const CpuOptions &options,
                          const std::function<void(ModuleOp)> &edit) {
+  bool isLowered = isa<LLVM::LLVMFuncOp>(module.lookupSymbol(entry.name));
   for (auto symbol : module.getOps<SymbolOpInterface>())
-    if (symbol.getName().starts_with("minmax."))
+    if (symbol.getName().starts_with("minmax.") &&
+        !(isLowered && symbol.getName().starts_with(kTeamPrefix)))
       return emitError(symbol.getLoc())
              << "names that start with 'minmax.' are reserved";
-  bool isLowered = isa<LLVM::LLVMFuncOp>(module.lookupSymbol(entry.name));
   if (isLowered && edit)
     return emitError(entry.loc) << "cannot look inside the output of "
                                    "target=cpu; use that of target=quant";
-  if (isLowered &&
-      (!options.tuned || options.threads != 1 || options.isa != "host"))
-    emitWarning(entry.loc) << "the output of target=cpu keeps the threads "
-                              "and instruction set that it was made with";
+  if (isLowered && (!options.tuned || options.isa != "host"))
+    emitWarning(entry.loc) << "the output of target=cpu keeps the kernels and "
+                              "instruction set that it was made with";
+  if (isLowered && options.threads && containsOp(module, isKernel) &&
+      !module.lookupSymbol(kTeamRunName))
+    emitWarning(entry.loc) << "the output of target=cpu from release 0.2 keeps "
+                              "the threads that it was made with";
   if (!isLowered && failed(lowerToBuffers(module, entry, options)))
     return failure();
 
@@ -100,8 +112,8 @@ FailureOr<Lowered> lower(ModuleOp module, const Entry &entry,
   lowered.resultAttrs = function->getAttrOfType<ArrayAttr>(kResultAttrsName);
   if (edit)
     edit(module);
-  if (failed(isLowered ? wrapLowered(module, entry)
-                       : lowerBuffers(module, entry)))
+  if (failed(isLowered ? wrapLowered(module, entry, options)
+                       : lowerBuffers(module, entry, options)))
     return failure();
   PassManager pm(module.getContext());
   pm.enableVerifier(false);
@@ -116,10 +128,14 @@ FailureOr<Lowered> lower(ModuleOp module, const Entry &entry,
   lowered.growsWorkspace = reserve != nullptr;
   lowered.allocates = containsOp(module, [&](Operation *op) {
     auto call = dyn_cast<LLVM::CallOp>(op);
-    return call && call.getCallee() == "malloc" && op->getParentOp() != reserve;
+    auto function = op->getParentOfType<LLVM::LLVMFuncOp>();
+    return call && call.getCallee() == "malloc" && function != reserve &&
+           function.getName() != kTeamRunName;
   });
   lowered.usesThreads = containsOp(module, [](Operation *op) {
-    return op->getName().getDialectNamespace() == "omp";
+    auto address = dyn_cast<LLVM::AddressOfOp>(op);
+    return (address && address.getGlobalName() == kForkName) ||
+           op->getName().getDialectNamespace() == "omp";
   });
   return lowered;
 }

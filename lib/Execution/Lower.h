@@ -4,7 +4,7 @@
 #ifndef MINMAX_LIB_EXECUTION_LOWER_H
 #define MINMAX_LIB_EXECUTION_LOWER_H
 
-#include "minmax/Execution/Entry.h"
+#include "minmax/IO/Entry.h"
 #include "minmax/Pipelines/Pipelines.h"
 
 namespace mlir::minmax {
@@ -16,6 +16,7 @@ struct Lowered {
   bool growsWorkspace = false;
   /// Whether calls allocate, and free, other blocks.
   bool allocates = false;
+  /// Whether it links to OpenMP.
   bool usesThreads = false;
   /// Those of the entry's arguments and results; null if it has none.
   ArrayAttr argumentAttrs, resultAttrs;

@@ -1,6 +1,6 @@
 #include "Processor.h"
 
-#include "minmax/Conversion/HostFeatures.h"
+#include "minmax/CPU/Targets/HostFeatures.h"
 #include "minmax/Dialect/Marks.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,6 +1,6 @@
 #include "Program.h"
 
-#include "minmax/Conversion/CInterface.h"
+#include "minmax/CPU/Runtime/CInterface.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

@@ -1,7 +1,7 @@
 #include "minmax/Execution/Run.h"
 
 #include "minmax/Dialect/Marks.h"
-#include "minmax/Execution/Progress.h"
+#include "minmax/IO/Progress.h"
 #include "minmax/Numerics/Median.h"
 #include "minmax/Passes.h"
 
@@ -10,12 +10,22 @@
 
 namespace mlir::minmax {
 
-void dropFiller(Tensor &result, const Batch &batch) {
+/// Cuts off the rows that come from copies in a short batch.
+static void dropFiller(Tensor &result, const Batch &batch) {
   if (batch.real == batch.size || result.shape.empty() ||
       result.shape[0] != batch.size)
     return;
   result.bytes.resize(result.bytes.size() / batch.size * batch.real);
   result.shape[0] = batch.real;
+}
+
+FailureOr<Results> runBatch(Runner &runner, const Batch &batch) {
+  if (failed(runner.call(batch.arguments)))
+    return failure();
+  Results results(runner.getResults());
+  for (Tensor &result : results)
+    dropFiller(result, batch);
+  return results;
 }
 
 /// Once for each argument that is not yet `reported`.
@@ -37,20 +47,20 @@ static void warnOfNaN(const Entry &entry, const Samples &samples,
   }
 }
 
-FailureOr<SmallVector<Tensor>> runAll(const Model &model,
-                                      const Samples &samples) {
-  Runner runner(model);
+FailureOr<Results> runAll(Runner &runner, const Samples &samples) {
+  const Executable &model = runner.getExecutable();
   SmallVector<Tensor> joined;
   llvm::BitVector hasNaN(model.getEntry().type.getNumInputs());
   Progress progress("running", samples.countBatches());
   for (int64_t number = 0; number < samples.countBatches(); ++number) {
     FailureOr<Batch> batch = samples.read(number);
-    if (failed(batch) || failed(runner.call(batch->arguments)))
+    if (failed(batch))
+      return failure();
+    FailureOr<Results> results = runBatch(runner, *batch);
+    if (failed(results))
       return failure();
     warnOfNaN(model.getEntry(), samples, number, *batch, hasNaN);
-    for (auto [index, computed] : llvm::enumerate(runner.getResults())) {
-      Tensor result = computed;
-      dropFiller(result, *batch);
+    for (auto [index, result] : llvm::enumerate(*results)) {
       if (result.shape.empty() && samples.countBatches() > 1)
         result.shape = {1};
       if (number == 0) {
@@ -70,7 +80,7 @@ FailureOr<SmallVector<Tensor>> runAll(const Model &model,
   return joined;
 }
 
-FailureOr<double> measureLatency(const Model &model, const Batch &batch,
+FailureOr<double> measureLatency(const Executable &model, const Batch &batch,
                                  unsigned count, Profile &profile) {
   Runner runner(model);
   std::vector<double> times;
@@ -93,17 +103,14 @@ FailureOr<double> measureLatency(const Model &model, const Batch &batch,
 static FailureOr<double> measurePeak(Location loc, StringRef isa,
                                      bool isFloat) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  func::FuncOp kernel = createPeakKernel(*module, isa, isFloat);
+  FailureOr<func::FuncOp> function = createPeakKernel(*module, isa, isFloat);
+  if (failed(function))
+    return failure();
   int64_t work =
-      kernel->getAttrOfType<IntegerAttr>(kMultiplyAddsAttrName).getInt();
-  auto b = ImplicitLocOpBuilder::atBlockEnd(loc, module->getBody());
-  Entry entry{"measure", kernel.getFunctionType(), loc};
-  b.setInsertionPointToStart(
-      func::FuncOp::create(b, entry.name, entry.type).addEntryBlock());
-  func::CallOp::create(b, kernel);
-  func::ReturnOp::create(b);
-  FailureOr<Model> model =
-      Model::compile(*module, entry, {/*tuned=*/true, isa.str()});
+      (*function)->getAttrOfType<IntegerAttr>(kMultiplyAddsAttrName).getInt();
+  Entry entry{function->getName().str(), function->getFunctionType(), loc};
+  FailureOr<Executable> model =
+      Executable::compile(*module, entry, {/*tuned=*/true, isa.str()});
   if (failed(model))
     return failure();
   Profile unused;
@@ -119,8 +126,9 @@ FailureOr<MachineLimits> measureLimits(Location loc,
                     real = measurePeak(loc, options.isa, /*isFloat=*/true);
   if (failed(integer) || failed(real))
     return failure();
-  unsigned cores = std::min(
-      options.threads, llvm::hardware_concurrency().compute_thread_count());
+  unsigned cores =
+      std::min(options.threads.value_or(1),
+               llvm::hardware_concurrency().compute_thread_count());
   return MachineLimits{*integer * cores, *real * cores};
 }
 

@@ -1,10 +1,10 @@
-#include "minmax/Execution/Model.h"
+#include "minmax/Execution/Executable.h"
 
-#include "minmax/Execution/MemoryLimit.h"
+#include "minmax/IO/MemoryLimit.h"
 
 namespace mlir::minmax {
 
-Runner::Runner(const Model &model)
+Runner::Runner(const Executable &model)
     : model(model), workspace(model.workspaceBytes) {
   for (Type result : model.entry.type.getResults()) {
     auto type = cast<RankedTensorType>(result);

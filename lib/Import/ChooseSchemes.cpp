@@ -1,8 +1,8 @@
 #include "minmax/Import/ChooseSchemes.h"
 
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Schemes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -56,12 +56,10 @@ static LogicalResult reportNoMatch(const Rule &rule, ArrayRef<NamedOp> ops) {
                << (names.size() > kMaxListed ? " and more" : "");
 }
 
-/// Adds `added` to `settings`, unless that makes no sense.
-static LogicalResult extend(std::string &settings, StringRef added, bool isOpen,
+/// Applies `added`, unless that makes no sense.
+static LogicalResult extend(Scheme &scheme, StringRef added, bool isOpen,
                             Location loc) {
-  settings += added;
-  Scheme scheme;
-  llvm::Error error = scheme.apply(settings);
+  llvm::Error error = scheme.apply(added);
   if (!error)
     error = scheme.check(added, isOpen);
   if (!error)
@@ -70,13 +68,13 @@ static LogicalResult extend(std::string &settings, StringRef added, bool isOpen,
 }
 
 static LogicalResult applyRule(const Rule &rule, ArrayRef<NamedOp> ops,
-                               MutableArrayRef<std::string> settings) {
+                               MutableArrayRef<Scheme> schemes) {
   auto pattern = llvm::GlobPattern::create(rule.name);
   // A name such as "conv[0" is no pattern, but it can still be meant as it is.
   if (!pattern)
     llvm::consumeError(pattern.takeError());
   bool hasMatched = rule.name.empty() && rule.kind.empty();
-  for (auto [named, own] : llvm::zip_equal(ops, settings)) {
+  for (auto [named, own] : llvm::zip_equal(ops, schemes)) {
     auto matches = [&](StringRef name) {
       return name == rule.name || (pattern && pattern->match(name));
     };
@@ -99,19 +97,19 @@ static LogicalResult checkStats(ModuleOp module, ArrayRef<NamedOp> ops) {
     hasRanges = true;
     hasCounts |= static_cast<bool>(pin.getValueCountsAttr());
   });
-  SmallVector<Operation *> heavy;
+  SmallVector<Operation *> contractions;
   for (const NamedOp &named : ops) {
     if (QuantizableOpInterface(named.op).isHeavy())
-      heavy.push_back(named.op);
+      contractions.push_back(named.op);
     if (std::optional<Channels> channels = getInputChannels(named.op)) {
       hasChannels = true;
       hasMeans |= !channels->means.empty();
     }
   }
-  if (heavy.empty())
-    heavy.push_back(module);
+  if (contractions.empty())
+    contractions.push_back(module);
 
-  for (Operation *op : heavy) {
+  for (Operation *op : contractions) {
     Scheme scheme = getScheme(op);
     auto lacks = [&](const Twine &what, StringRef flag) {
       return emitError(module.getLoc())
@@ -145,23 +143,23 @@ static LogicalResult checkStats(ModuleOp module, ArrayRef<NamedOp> ops) {
 
 LogicalResult chooseSchemes(ModuleOp module, StringRef settings,
                             ArrayRef<Rule> rules) {
-  std::string common;
+  Scheme common;
   if (failed(extend(common, settings, !rules.empty(), module.getLoc())))
     return failure();
   std::vector<NamedOp> ops = nameOps(module);
-  std::vector<std::string> chosen(ops.size(), common);
+  std::vector<Scheme> chosen(ops.size(), common);
   for (const Rule &rule : rules) {
     if (failed(applyRule(rule, ops, chosen)))
       return failure();
+    // Each op has accepted these settings, if there is one.
     if (rule.name.empty() && rule.kind.empty())
-      common += rule.settings;
+      llvm::consumeError(common.apply(rule.settings));
   }
-  Builder b(module);
-  if (!common.empty())
-    module->setAttr(kSchemeAttrName, b.getStringAttr(common));
+  if (common.given != 0)
+    setScheme(module, common);
   for (auto [named, own] : llvm::zip_equal(ops, chosen))
     if (own != common)
-      named.op->setAttr(kSchemeAttrName, b.getStringAttr(own));
+      setScheme(named.op, own);
   return checkStats(module, ops);
 }
 

@@ -2,7 +2,7 @@
 
 #include "NamedRanges.h"
 
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"

@@ -18,7 +18,6 @@ struct StatsDialect : Dialect {
       : Dialect(Self::getDialectNamespace(), context, TypeID::get<Self>()) {
     allowUnknownOperations();
   }
-  using Dialect::allowUnknownOperations;
 };
 
 struct LiteRtDialect : StatsDialect<LiteRtDialect> {
@@ -36,10 +35,6 @@ struct TensorFlowDialect : StatsDialect<TensorFlowDialect> {
 
 void allowStatsOps(DialectRegistry &registry) {
   registry.insert<LiteRtDialect, TensorFlowDialect>();
-  // Upstream removed `quant.stats`, and has no public way to let it back in.
-  registry.addExtension(+[](MLIRContext *, quant::QuantDialect *dialect) {
-    (dialect->*&LiteRtDialect::allowUnknownOperations)(true);
-  });
 }
 
 FailureOr<Range> checkForeignRange(Range range, const Twine &what,

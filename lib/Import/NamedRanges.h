@@ -3,7 +3,7 @@
 #ifndef MINMAX_IMPORT_NAMEDRANGES_H
 #define MINMAX_IMPORT_NAMEDRANGES_H
 
-#include "minmax/Import/InputFile.h"
+#include "minmax/IO/InputFile.h"
 #include "minmax/Import/ModuleStats.h"
 
 namespace mlir::minmax {

@@ -1,11 +1,11 @@
 #include "NamedRanges.h"
 
 #include "minmax/Dialect/Constants.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Inlining.h"
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Import/Measurements.h"
 #include "minmax/Import/ModelKeys.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"

@@ -1,6 +1,6 @@
 #include "minmax/Import/Recipe.h"
 
-#include "minmax/Import/InputFile.h"
+#include "minmax/IO/InputFile.h"
 #include "minmax/Numerics/Scheme.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -110,10 +110,7 @@ std::string formatRule(const Rule &rule) {
     add("name", rule.name);
   if (!rule.kind.empty())
     add("op", rule.kind);
-  SmallVector<StringRef> words;
-  llvm::SplitString(rule.settings, words);
-  for (StringRef word : words) {
-    auto [key, value] = word.split('=');
+  for (auto [key, value] : splitSettings(rule.settings)) {
     add(key, value.empty() || value == "true" ? json::Value(true)
              : value == "false"               ? json::Value(false)
                                               : json::Value(value));

@@ -1,7 +1,7 @@
 #include "TensorJson.h"
 
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Import/InputFile.h"
+#include "minmax/IO/InputFile.h"
 
 namespace mlir::minmax {
 namespace json = llvm::json;

@@ -7,9 +7,9 @@ double estimateCost(const LayerSize &layer, const Scheme &s,
   // Even the rows of an embedding that are never read count, for their size.
   double weights =
       layer.weights * kByteCost * (s.isFloat ? 32 : s.weights.format.bits) / 8;
-  if (s.chains() || !layer.isHeavy)
+  if (s.isIntegerToInteger() || !layer.isHeavy)
     return layer.multiplyAdds + weights +
-           layer.results * (s.chains() ? kByteCost : kFloatCost);
+           layer.results * (s.isIntegerToInteger() ? kByteCost : kFloatCost);
   if (!multipliesIntegers)
     return 4 * layer.multiplyAdds + weights +
            (layer.results + layer.inputs) * kFloatCost;

@@ -15,14 +15,16 @@ static constexpr double kAllowance = 4;
 /// share of the indices at least.
 static constexpr double kGap = 16, kLeastPart = 1.0 / 16;
 
-ResultFidelity::Sums &ResultFidelity::Sums::operator+=(const Sums &other) {
+ResultFidelity::Accumulators &
+ResultFidelity::Accumulators::operator+=(const Accumulators &other) {
   for (auto field :
-       {&Sums::count, &Sums::total, &Sums::squares, &Sums::error, &Sums::noise})
+       {&Accumulators::count, &Accumulators::total, &Accumulators::squares,
+        &Accumulators::error, &Accumulators::noise})
     this->*field += other.*field;
   return *this;
 }
 
-double ResultFidelity::Sums::getSpread() const {
+double ResultFidelity::Accumulators::getSpread() const {
   double spread = count > 0 ? squares - total * total / count : 0;
   return spread > squares * 0x1p-40 ? spread : 0;
 }
@@ -39,12 +41,12 @@ void ResultFidelity::observe(llvm::ArrayRef<float> reference,
     own.axes.emplace_back(size);
   size_t length = shape.back();
   for (size_t first = 0; first < reference.size(); first += length) {
-    Sums row;
+    Accumulators row;
     for (size_t i = 0; i < length; ++i) {
       double wanted = reference[first + i], error = values[first + i] - wanted;
       if (!std::isfinite(wanted))
         continue;
-      Sums one{1, wanted, wanted * wanted, error, error * error};
+      Accumulators one{1, wanted, wanted * wanted, error, error * error};
       own.axes.back()[i] += one;
       row += one;
     }
@@ -87,11 +89,11 @@ static void consider(double noise, double signal, std::string view,
     worst = {share, std::move(view)};
 }
 
-void ResultFidelity::judgeAxis(const Axis &axis, size_t number,
+void ResultFidelity::checkAxis(const Axis &axis, size_t number,
                                Verdict &verdict) {
   // Each index that varies, as its signal and its noise.
   std::vector<std::pair<double, double>> indices;
-  for (const Sums &sums : axis)
+  for (const Accumulators &sums : axis)
     if (double signal =
             sums.count >= kLeastCount / 2 ? sums.getSpread() : sums.squares;
         signal > 0)
@@ -116,7 +118,7 @@ void ResultFidelity::judgeAxis(const Axis &axis, size_t number,
   }
 }
 
-ResultFidelity::Verdict ResultFidelity::judge() const {
+ResultFidelity::Verdict ResultFidelity::getVerdict() const {
   Verdict verdict{
       Fidelity{.expected = whole.squares, .noise = whole.noise}.getNoiseShare(),
       ""};
@@ -125,7 +127,7 @@ ResultFidelity::Verdict ResultFidelity::judge() const {
              whole.getSpread(), "without its offset", verdict);
   consider(rowNoise, rowSignal, "without the offset of each row", verdict);
   for (auto [number, axis] : llvm::enumerate(axes))
-    judgeAxis(axis, number, verdict);
+    checkAxis(axis, number, verdict);
   return verdict;
 }
 

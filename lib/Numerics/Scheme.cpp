@@ -264,20 +264,37 @@ llvm::ArrayRef<SchemeKey> getSchemeKeys() {
   return keys;
 }
 
+StringRef getGranularityName(Granularity granularity) {
+  return kGranularities[llvm::to_underlying(granularity)];
+}
+
+llvm::SmallVector<std::pair<StringRef, StringRef>>
+splitSettings(StringRef settings) {
+  llvm::SmallVector<StringRef> words;
+  llvm::SplitString(settings, words);
+  return llvm::to_vector(
+      llvm::map_range(words, [](StringRef word) { return word.split('='); }));
+}
+
+std::string Scheme::getSettings() const {
+  std::string settings;
+  for (const SchemeKey &key : getSchemeKeys())
+    if (gives({key.name}) || key.print(*this) != key.print(Scheme()))
+      settings += (" " + key.name + "=" + key.print(*this)).str();
+  return settings;
+}
+
 static llvm::Error forEachSetting(
     StringRef settings,
     llvm::function_ref<llvm::Error(const SchemeKey &, StringRef)> visit) {
-  llvm::SmallVector<StringRef> words;
-  llvm::SplitString(settings, words);
-  for (StringRef word : words) {
-    StringRef name = word.split('=').first;
+  for (auto [name, value] : splitSettings(settings)) {
     const SchemeKey *key =
         llvm::find_if(getSchemeKeys(), [&](const SchemeKey &known) {
           return known.name == name;
         });
     if (key == getSchemeKeys().end())
       return llvm::createStringError("unknown setting '" + name + "'");
-    if (llvm::Error error = visit(*key, word.split('=').second))
+    if (llvm::Error error = visit(*key, value))
       return error;
   }
   return llvm::Error::success();

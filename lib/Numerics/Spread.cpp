@@ -105,50 +105,50 @@ std::vector<double> Spread::countValues(size_t parts) const {
 
 MINMAX_WIDEST_VECTORS
 static std::array<double, 3> sumErrors(llvm::ArrayRef<float> values,
-                                       Uniform grid, int32_t *codes) {
+                                       Uniform params, int32_t *codes) {
   // A zero point is rounded, which moves the ends by up to half a step.
-  float limit = grid.scale * 0.51f;
+  float limit = params.scale * 0.51f;
   for (size_t i = 0; i < values.size(); ++i)
-    codes[i] = grid.quantize(values[i]);
+    codes[i] = params.quantize(values[i]);
   return sumInLanes<3>(values.size(), [&](size_t i) {
-    float error = values[i] - grid.dequantize(codes[i]);
+    float error = values[i] - params.dequantize(codes[i]);
     double square = isFinite(error) ? double{error} * error : 0;
     bool saturates = std::abs(error) > limit;
     return std::array{square, saturates ? square : 0, saturates ? 1.0 : 0.0};
   });
 }
 
-void GridUse::observe(llvm::ArrayRef<float> values) {
+void RoundingStats::observe(llvm::ArrayRef<float> values) {
   count += static_cast<double>(values.size());
   std::vector<float> column;
   std::vector<int32_t> codes;
-  for (auto [channel, grid] : llvm::enumerate(grids)) {
+  for (auto [channel, params] : llvm::enumerate(allParams)) {
     column.clear();
-    for (size_t i = channel; grids.size() > 1 && i < values.size();
-         i += grids.size())
+    for (size_t i = channel; allParams.size() > 1 && i < values.size();
+         i += allParams.size())
       column.push_back(values[i]);
     llvm::ArrayRef<float> own =
-        grids.size() > 1 ? llvm::ArrayRef(column) : values;
+        allParams.size() > 1 ? llvm::ArrayRef(column) : values;
     codes.resize(own.size());
-    auto [all, beyond, number] = sumErrors(own, grid, codes.data());
+    auto [all, beyond, number] = sumErrors(own, params, codes.data());
     noise += isFloat8 ? beyond : all;
     saturationNoise += beyond;
     saturated += number;
     if (isFloat8)
       continue;
-    isUsed.resize(grid.codes.span() + 1);
+    isUsed.resize(params.codes.span() + 1);
     uint8_t *flags = isUsed.data();
-    int32_t lowest = grid.codes.min;
+    int32_t lowest = params.codes.min;
     for (int32_t code : codes)
       flags[code - lowest] = 1;
   }
 }
 
-Range GridUse::getRange() const {
+Range RoundingStats::getRange() const {
   Range all;
-  for (Uniform grid : grids)
-    all = all.join(
-        {grid.dequantize(grid.codes.min), grid.dequantize(grid.codes.max)});
+  for (Uniform params : allParams)
+    all = all.join({params.dequantize(params.codes.min),
+                    params.dequantize(params.codes.max)});
   return all;
 }
 

@@ -75,10 +75,10 @@ QuantizedWeights QuantizedWeights::regrouped(int64_t size) && {
 // Choosing parameters
 //===----------------------------------------------------------------------===//
 
-static double measureError(ArrayRef<float> weights, Uniform grid) {
+static double measureError(ArrayRef<float> weights, Uniform params) {
   double sum = 0;
   for (float weight : weights) {
-    double error = double{weight} - grid.dequantize(grid.quantize(weight));
+    double error = double{weight} - params.dequantize(params.quantize(weight));
     sum += error * error;
   }
   return sum;
@@ -122,10 +122,10 @@ static Uniform refine(ArrayRef<float> weights, Uniform best, bool movesZero) {
 }
 
 static Uniform choose(ArrayRef<float> weights, const WeightScheme &scheme) {
-  Uniform grid = scheme.format.fit(Range::of(weights));
+  Uniform params = scheme.format.fit(Range::of(weights));
   return scheme.usesSsz && scheme.format.isInteger()
-             ? refine(weights, grid, scheme.format.hasZeroPoint())
-             : grid;
+             ? refine(weights, params, scheme.format.hasZeroPoint())
+             : params;
 }
 
 /// Rounds some taps of each channel the other way, those nearest to a tie,
@@ -165,17 +165,17 @@ static void balanceTaps(const HostTensor &weights, QuantizedWeights &w,
 static void roundRow(const HostTensor &weights, QuantizedWeights &w,
                      int64_t row) {
   forEachRun(w, row, [&](int64_t group, int64_t first, int64_t count) {
-    Uniform grid{w.scales[group], w.zeroPoints[group], w.format.getCodes()};
+    Uniform params{w.scales[group], w.zeroPoints[group], w.format.getCodes()};
     const float *from = &weights.values[first];
     int8_t *to = &w.codes[first];
     if (w.format.isInteger())
-      std::transform(from, from + count, to, [grid](float weight) {
-        return static_cast<int8_t>(grid.quantize(weight));
+      std::transform(from, from + count, to, [params](float weight) {
+        return static_cast<int8_t>(params.quantize(weight));
       });
     else
       std::transform(from, from + count, to,
                      [type = w.format.getFloat8(),
-                      inverse = grid.inverseScale()](float weight) {
+                      inverse = params.inverseScale()](float weight) {
                        return static_cast<int8_t>(
                            type.encode(weight * inverse));
                      });
@@ -207,9 +207,9 @@ QuantizedWeights quantizeWeights(const HostTensor &weights,
   llvm::parallelFor(0, w.rows(), [&](size_t index) {
     auto row = static_cast<int64_t>(index);
     auto record = [&](int64_t group, ArrayRef<float> members) {
-      Uniform grid = shared ? *shared : choose(members, scheme);
-      w.scales[group] = grid.scale;
-      w.zeroPoints[group] = static_cast<int8_t>(grid.zeroPoint);
+      Uniform params = shared ? *shared : choose(members, scheme);
+      w.scales[group] = params.scale;
+      w.zeroPoints[group] = static_cast<int8_t>(params.zeroPoint);
     };
     std::vector<std::vector<float>> gathered(isScattered ? groups : 0);
     forEachRun(w, row, [&](int64_t group, int64_t first, int64_t count) {

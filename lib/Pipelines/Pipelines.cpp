@@ -1,6 +1,6 @@
 #include "minmax/Pipelines/Pipelines.h"
 
-#include "Once.h"
+#include "Resume.h"
 #include "minmax/Import/ModuleStats.h"
 #include "minmax/Numerics/Scheme.h"
 #include "minmax/Passes.h"
@@ -17,17 +17,15 @@
 #include "mlir/Transforms/Passes.h"
 
 namespace mlir::minmax {
-#define GEN_PASS_REGISTRATION
-#include "minmax/Passes.h.inc"
 
-void buildRaisePipeline(OpPassManager &pm, bool chains) {
+void buildRaisePipeline(OpPassManager &pm, bool mergesAffines) {
   pm.addPass(createConvertElementwiseToLinalgPass());
   pm.addPass(createPreparePass());
   pm.addPass(createRaiseTosaPass());
   // Before any rewrite that takes two sizes for equal.
   pm.addPass(createCheckSizesPass());
   pm.addPass(createRaisePass());
-  pm.addPass(createSimplifyPass({chains}));
+  pm.addPass(createSimplifyPass({mergesAffines}));
 }
 
 // Below, a pass is nested where it can be, to take the kernels in parallel.
@@ -75,7 +73,6 @@ static void addLoweringToLLVM(OpPassManager &pm) {
   pm.addPass(createConvertControlFlowToLLVMPass());
   pm.nestAny().addPass(createConvertIndexToLLVMPass());
   pm.nestAny().addPass(createUBToLLVMConversionPass());
-  pm.addPass(createConvertOpenMPToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
@@ -89,11 +86,19 @@ static void addCheckedIntegers(OpPassManager &pm) {
   pm.addPass(createMakeIntegerPass());
 }
 
+void buildKernelPipeline(OpPassManager &pm, const CpuOptions &options) {
+  pm.addPass(createSkipUnusedRowsPass());
+  pm.addPass(createSelectRescalesPass({options.isa}));
+  pm.addPass(createFormKernelsPass());
+  pm.addPass(createPlanKernelsPass({options.isa, options.threads.value_or(1)}));
+  pm.addPass(createEmitKernelsPass());
+}
+
 void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options) {
   addCheckedIntegers(pm);
   pm.addPass(createMarkEntriesPass());
   if (options.tuned) {
-    pm.addPass(createToKernelsPass({options.isa, options.threads}));
+    buildKernelPipeline(pm, options);
     // No CSE here: each `to_buffer` marks where a kernel reads its tensor.
     pm.addPass(func::createDuplicateFunctionEliminationPass());
   }
@@ -102,74 +107,26 @@ void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options) {
   addBufferization(pm);
 }
 
-void buildLLVMPipeline(OpPassManager &pm) {
+void buildLLVMPipeline(OpPassManager &pm, const CpuOptions &options) {
   addMemoryPlanning(pm);
+  pm.addPass(createScheduleKernelsPass({options.threads.value_or(1)}));
   addLoweringToLLVM(pm);
 }
 
 void buildCpuPipeline(OpPassManager &pm, const CpuOptions &options) {
   buildBufferPipeline(pm, options);
-  buildLLVMPipeline(pm);
+  buildLLVMPipeline(pm, options);
 }
 
-QuantizeOptions::QuantizeOptions() {
-  for (const SchemeKey &key : getSchemeKeys())
-    scheme.emplace_back(*this, key.name, llvm::cl::desc(key.help),
-                        llvm::cl::value_desc(key.values),
-                        llvm::cl::ValueOptional);
-}
-
-QuantizeOptions::QuantizeOptions(const QuantizeConfig &config)
-    : QuantizeOptions() {
-  // Through text, so that both kinds of options meet the same checks.
-  for (auto [key, option] : llvm::zip_equal(getSchemeKeys(), scheme))
-    if (key.print(config.scheme) != key.print(Scheme()) ||
-        config.scheme.gives({key.name}))
-      option = key.print(config.scheme);
-  target = config.target;
-  recipe = config.recipe;
-  statsFile = config.statsFile;
-  strict = config.strict;
-  explain = config.explain;
-  quantizedIo = config.quantizedIo;
-  integerNorms = config.integerNorms;
-  integerOnly = config.integerOnly;
-  splitOutliers = config.splitOutliers;
-  isa = config.isa;
-  threads = config.threads;
-}
-
-std::string listSettings(const QuantizeOptions &options) {
-  std::string settings;
-  for (const auto &option : options.scheme) {
-    std::string value = option;
-    llvm::erase(value, ' ');
-    if (option.hasValue())
-      settings += (" " + option.getArgStr() + "=" + value).str();
-  }
-  return settings;
-}
-
-LogicalResult parseOptions(StringRef text, QuantizeOptions &options,
-                           MLIRContext *context) {
-  std::string complaint;
-  llvm::raw_string_ostream os(complaint);
-  if (succeeded(options.parseFromString(text.trim(), os)))
-    return success();
-  return emitError(UnknownLoc::get(context))
-         << "cannot read --quantize='" << text << "' "
-         << StringRef(complaint).trim();
-}
-
-void buildImportStage(OpPassManager &pm, const QuantizeOptions &options) {
+void buildImportStage(OpPassManager &pm, const QuantizeConfig &options) {
   // Bad settings are reported when the schemes are chosen.
   Scheme scheme;
-  llvm::consumeError(scheme.apply(listSettings(options)));
+  llvm::consumeError(scheme.apply(options.getSettings()));
   pm.addPass(createPinStatsPass({options.statsFile}));
-  buildRaisePipeline(pm, scheme.chains() && !scheme.isFloat);
+  buildRaisePipeline(pm, scheme.isIntegerToInteger() && !scheme.isFloat);
 }
 
-void buildRangeStage(OpPassManager &pm, const QuantizeOptions &options) {
+void buildRangeStage(OpPassManager &pm, const QuantizeConfig &options) {
   pm.addPass(createChooseRangesPass());
   pm.addPass(createRebalancePass({options.isIntegerOnly()}));
   if (options.splitOutliers)
@@ -179,14 +136,14 @@ void buildRangeStage(OpPassManager &pm, const QuantizeOptions &options) {
                              options.strict, options.explain}));
 }
 
-void buildTypeStage(OpPassManager &pm, const QuantizeOptions &options,
+void buildTypeStage(OpPassManager &pm, const QuantizeConfig &options,
                     bool explains, bool keepsSignature) {
   pm.addPass(createAssignTypesPass({options.strict, options.isIntegerOnly(),
                                     options.quantizedIo && !keepsSignature,
                                     explains}));
 }
 
-static void addLowering(OpPassManager &pm, const QuantizeOptions &options) {
+static void addLowering(OpPassManager &pm, const QuantizeConfig &options) {
   if (options.target == QuantizeTarget::Cpu)
     return buildCpuPipeline(pm, {/*tuned=*/true, options.isa, options.threads});
   if (options.target == QuantizeTarget::Linalg) {
@@ -205,19 +162,18 @@ static void addLowering(OpPassManager &pm, const QuantizeOptions &options) {
   pm.addPass(createCSEPass());
 }
 
-void buildQuantizePipeline(OpPassManager &pm, const QuantizeOptions &options) {
+void buildQuantizePipeline(OpPassManager &pm, const QuantizeConfig &options) {
   OpPassManager quantize(ModuleOp::getOperationName()), lower = quantize;
   buildImportStage(quantize, options);
   quantize.addPass(
-      createChooseSchemesPass({listSettings(options), options.recipe}));
+      createChooseSchemesPass({options.getSettings(), options.recipe}));
   buildRangeStage(quantize, options);
   buildTypeStage(quantize, options, options.explain);
   addLowering(lower, options);
   // In the order of `QuantizeTarget`.
   constexpr StringLiteral kTargets[] = {"quant", "linalg", "tosa", "cpu"};
-  pm.addPass(
-      createOncePass(kTargets[llvm::to_underlying(options.target.getValue())],
-                     quantize, lower));
+  pm.addPass(createResumePass(kTargets[llvm::to_underlying(options.target)],
+                              quantize, lower));
 }
 
 void registerDialects(DialectRegistry &registry) {
@@ -225,15 +181,6 @@ void registerDialects(DialectRegistry &registry) {
   registerAllExtensions(registry);
   registry.insert<MinMaxDialect>();
   allowStatsOps(registry);
-}
-
-void registerPassesAndPipelines() {
-  registerPasses();
-  registerOncePass();
-  static PassPipelineRegistration<QuantizeOptions> pipeline(
-      "quantize-minmax",
-      "Quantize a float model; by default to int8, from its minmax.stats",
-      buildQuantizePipeline);
 }
 
 } // namespace mlir::minmax

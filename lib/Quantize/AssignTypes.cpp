@@ -1,5 +1,5 @@
+#include "FloatToFloat.h"
 #include "ForeignOps.h"
-#include "Isolated.h"
 #include "LayerConstants.h"
 #include "Normalizations.h"
 #include "QuantTypes.h"
@@ -8,14 +8,12 @@
 
 #include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
-
-#include "llvm/ADT/EquivalenceClasses.h"
 
 namespace mlir::minmax {
 #define GEN_PASS_DEF_ASSIGNTYPESPASS
@@ -23,90 +21,11 @@ namespace mlir::minmax {
 
 namespace {
 
-/// The grid of each tensor. Tensors that must share one are joined first, so no
-/// result depends on the order of visits.
-class Grids {
-public:
-  Grids(ArrayRef<QuantizableOpInterface> ops, const Ranges &ranges) {
-    for (QuantizableOpInterface op : ops) {
-      Value result = op->getResult(0);
-      classes.insert(result);
-      for (OpOperand *operand : getActivations(op)) {
-        classes.insert(operand->get());
-        if (sharesGrid(op, *operand, ranges))
-          classes.unionSets(operand->get(), result);
-      }
-    }
-    for (const auto *member : classes) {
-      Value value = member->getData();
-      Class &all = joined[classes.getLeaderValue(value)];
-      all.range = all.range.join(ranges.lookup(value));
-      if (std::optional<Scheme> own = findGridScheme(value);
-          own && own->chains() && (!all.scheme || isFiner(*own, *all.scheme)))
-        all.scheme = own;
-    }
-    // A float that is rounded for such an op may be rounded otherwise for
-    // others.
-    for (QuantizableOpInterface op : ops)
-      if (op->hasAttr(kEvensChannelsAttrName) &&
-          !op->hasAttr(kReadsFloatAttrName))
-        joined[classes.getLeaderValue(op->getOperand(0))].evener =
-            cast<AffineOp>(*op);
-  }
-
-  Type getType(Value value) const {
-    AffineOp evener = joined.at(classes.getLeaderValue(value)).evener;
-    return evener ? getInputType(evener)
-                  : getQuantType(value.getContext(), lookup(value));
-  }
-
-  /// The type on which `evener` changes no code.
-  Type getInputType(AffineOp evener) const {
-    Uniform grid = lookup(evener);
-    int64_t channels = shapeOf(evener).back();
-    HostTensor factors = evaluate(evener.getScale());
-    factors.values.resize(channels, float{factors.values.front()});
-    SmallVector<double> scales;
-    for (float factor : factors.values)
-      scales.push_back(grid.scale / factor);
-    return getPerAxisType(evener.getContext(), scales,
-                          evener.getType().getRank() - 1, grid.codes,
-                          Shape(channels, grid.zeroPoint));
-  }
-
-private:
-  Uniform lookup(Value value) const {
-    const Class &all = joined.at(classes.getLeaderValue(value));
-    Scheme scheme = all.scheme.value_or(Scheme());
-    return scheme.activations.fit(all.range.clampedTo(scheme.clip));
-  }
-
-  static bool sharesGrid(QuantizableOpInterface op, OpOperand &operand,
-                         const Ranges &ranges) {
-    OperandRole role = op.getOperandRole(operand.getOperandNumber());
-    if (role != OperandRole::Rescaled)
-      return role == OperandRole::SharedScale;
-    return operand.get().hasOneUse() &&
-           ranges.lookup(op->getResult(0))
-               .contains(ranges.lookup(operand.get()));
-  }
-
-  struct Class {
-    Range range;
-    std::optional<Scheme> scheme;
-    /// If set, the class has a scale for each channel.
-    AffineOp evener;
-  };
-  llvm::EquivalenceClasses<Value> classes;
-  DenseMap<Value, Class> joined;
-};
-
 /// Builds the quantized twin of each selected op beside the float one.
 class TypeAssigner {
 public:
-  TypeAssigner(const Ranges &ranges, const Grids &grids,
-               const Selection &selection)
-      : ranges(ranges), grids(grids), selection(selection) {}
+  TypeAssigner(const Parameters &parameters, const Selection &selection)
+      : parameters(parameters), selection(selection) {}
 
   void quantize(QuantizableOpInterface op) {
     ImplicitLocOpBuilder b(op.getLoc(), op);
@@ -117,18 +36,18 @@ public:
       Value value = operand->get();
       OperandRole role = op.getOperandRole(index);
       if (role == OperandRole::Mask) {
-        Type type =
-            getQuantType(b.getContext(), getMaskGrid(value, op->getOperand(0)));
+        Type type = parameters.getMaskType(value, op->getOperand(0));
         operands[index] = getQuantized(b, value, type, type);
       } else if (op->hasAttr(kEvensChannelsAttrName)) {
-        Type type = grids.getInputType(cast<AffineOp>(*op));
+        Type type = parameters.getEvenerInputType(cast<AffineOp>(*op));
         operands[index] = getQuantized(b, value, type, type);
       } else if (isa<AddOp>(op) && sums.contains(value)) {
         operands[index] = sums.at(value);
       } else {
-        operands[index] = getQuantized(
-            b, value, grids.getType(value),
-            grids.getType(role == OperandRole::Activation ? value : result));
+        operands[index] =
+            getQuantized(b, value, parameters.getActivationType(value),
+                         parameters.getActivationType(
+                             role == OperandRole::Activation ? value : result));
       }
     }
     SmallVector<double> units = quantizeLayer(b, op, operands);
@@ -140,8 +59,9 @@ public:
     bool keepsSums =
         op.isHeavy() && !isForeign(op) &&
         (op->hasAttr(kKeepSumsAttrName) || selection.feedsOnlyFloatOps(op));
-    twin->getResult(0).setType(typeOf(result).clone(
-        keepsSums ? getSumType(twin, units) : grids.getType(result)));
+    twin->getResult(0).setType(
+        typeOf(result).clone(keepsSums ? getSumType(twin, units)
+                                       : parameters.getActivationType(result)));
     (keepsSums ? sums : quantized)[result] = twin->getResult(0);
 
     Value real = quant::DequantizeCastOp::create(b, result.getType(),
@@ -155,32 +75,24 @@ public:
   }
 
 private:
-  Uniform getMaskGrid(Value mask, Value scores) const {
-    Range range = ranges.lookup(mask);
-    range.min = std::max(range.min,
-                         range.max - ranges.lookup(scores).withZero().width() -
-                             kSilencingGap);
-    return Uniform::asymmetric(range, kInt8Codes);
-  }
-
   static Value quantizeConstant(ImplicitLocOpBuilder &b, Value value,
-                                Uniform grid) {
+                                Uniform params) {
     HostTensor reals = evaluate(value);
     if (!reals.isSplat())
       reals = std::move(reals).broadcastTo(shapeOf(value));
     std::vector<int8_t> codes;
     codes.reserve(reals.values.size());
     for (float real : reals.values)
-      codes.push_back(static_cast<int8_t>(grid.quantize(real)));
+      codes.push_back(static_cast<int8_t>(params.quantize(real)));
     return createCodes(
-        b, typeOf(value).clone(getQuantType(b.getContext(), grid)), codes, 8);
+        b, typeOf(value).clone(getQuantType(b.getContext(), params)), codes, 8);
   }
 
-  /// `value` on the grid `wanted`. If it is a float, it is first put on `own`,
-  /// once for all its users.
+  /// `value` with the type `wanted`. If it is a float, it is first cast to
+  /// `own`, once for all its users.
   Value getQuantized(ImplicitLocOpBuilder &b, Value value, Type own,
                      Type wanted) {
-    if (std::vector<Uniform> all = getGrids(wanted);
+    if (std::vector<Uniform> all = listParams(wanted);
         isConstant(value) && typeOf(value).hasStaticShape() &&
         all.size() == 1 && all.front().codes.bits() == 8)
       return quantizeConstant(b, value, all.front());
@@ -208,9 +120,9 @@ private:
       return steps;
     for (OpOperand &use : layer->getUses())
       if (isa<AddOp>(use.getOwner()) && selection.contains(use.getOwner()))
-        for (Uniform grid : getGrids(grids.getType(
+        for (Uniform params : listParams(parameters.getActivationType(
                  use.getOwner()->getOperand(1 - use.getOperandNumber()))))
-          steps.push_back(grid.scale);
+          steps.push_back(params.scale);
     if (steps.size() == 1)
       steps.resize(shapeOf(layer->getResult(0)).back(), float{steps.front()});
     return steps;
@@ -221,15 +133,14 @@ private:
   SmallVector<double> quantizeLayer(ImplicitLocOpBuilder &b,
                                     QuantizableOpInterface op,
                                     MutableArrayRef<Value> operands) const {
-    std::optional<LayerConstants> layer =
-        LayerConstants::quantize(op, getScheme(op));
+    std::optional<LayerConstants> layer = parameters.quantizeConstants(op);
     if (!layer)
       return {};
     SmallVector<double> units{getEmbeddingUnit(layer->weights.scales)};
     std::vector<int32_t> bias;
     if (layer->biasIndex) {
       Uniform input =
-          getGrid(operands[getActivations(op).front()->getOperandNumber()]);
+          getParams(operands[getActivations(op).front()->getOperandNumber()]);
       bias = quantizeBias(layer->bias, input, layer->reals, layer->weights,
                           getAddendSteps(op));
       units = llvm::map_to_vector(layer->weights.scales, [&](double scale) {
@@ -249,21 +160,20 @@ private:
     return units;
   }
 
-  /// The type of the 32-bit sums of a quantized heavy op.
+  /// The type of the 32-bit sums of a quantized contraction.
   static Type getSumType(Operation *op, ArrayRef<double> units) {
     if (isa<GatherOp>(op))
       return getQuantType(op->getContext(), units.front(), 0, kInt32Codes);
     if (auto matmul = dyn_cast<MatmulOp>(op))
       return getQuantType(op->getContext(),
-                          double{getGrid(matmul.getLhs()).scale} *
-                              getGrid(matmul.getRhs()).scale,
+                          double{getParams(matmul.getLhs()).scale} *
+                              getParams(matmul.getRhs()).scale,
                           0, kInt32Codes);
     return getPerAxisType(op->getContext(), units,
                           typeOf(op->getResult(0)).getRank() - 1, kInt32Codes);
   }
 
-  const Ranges &ranges;
-  const Grids &grids;
+  const Parameters &parameters;
   const Selection &selection;
   /// For the result of each float op: its twin's codes or sums, and their
   /// floats.
@@ -277,7 +187,8 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     Scheme common = getScheme(module);
-    if (quantizedIo && (!common.chains() || common.activations.bits != 8)) {
+    if (quantizedIo &&
+        (!common.isIntegerToInteger() || common.activations.bits != 8)) {
       emitError(module.getLoc())
           << "cannot use quantized-io: it needs static 8-bit activations with "
              "one scale each, and integer weights without groups";
@@ -294,13 +205,13 @@ struct AssignTypes : impl::AssignTypesPassBase<AssignTypes> {
       selection.explain(module);
 
     llvm::erase_if(ops, [&](Operation *op) { return !selection.contains(op); });
-    Grids grids(ops, ranges);
-    isolate(selection.getIsolated(), ranges);
-    TypeAssigner assigner(ranges, grids, selection);
+    std::unique_ptr<Parameters> parameters = fitMinMaxParameters(ops, ranges);
+    quantizeOperands(selection.getFloatToFloat(), *parameters);
+    TypeAssigner assigner(*parameters, selection);
     for (QuantizableOpInterface op : ops)
       assigner.quantize(op);
     if (quantizedIo)
-      quantizeSignatures(module, ranges, common.activations);
+      quantizeSignatures(module, *parameters, common.activations);
     module.walk([](Operation *op) {
       op->removeDiscardableAttr(kSchemeAttrName);
       op->removeDiscardableAttr(kMeasuredAttrName);

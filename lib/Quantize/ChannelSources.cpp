@@ -3,11 +3,11 @@
 #include "Sites.h"
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Weights.h"
 
 namespace mlir::minmax {
@@ -60,21 +60,21 @@ bool takesFactors(Value source, ArrayRef<Operation *> layers,
             isa_and_present<QuantizableOpInterface>(source.getDefiningOp()));
   for (OpOperand &use : getReads(source))
     if (!leadsOnlyTo(use, layers) &&
-        (!takesChannelGrids(use.getOwner()) ||
+        (!takesChannelScales(use.getOwner()) ||
          isa<ClampOp, MaxPoolOp>(use.getOwner()) ||
          shapeOf(use.getOwner()->getResult(0)).back() !=
              shapeOf(source).back()))
       return false;
-  // These share the grid of their input.
+  // These share the parameters of their input.
   Operation *op = source.getDefiningOp();
   while (isa<ClampOp, MaxPoolOp>(op)) {
     Value input = op->getOperand(0);
-    if (!takesChannelGrids(op) || !input.hasOneUse() ||
+    if (!takesChannelScales(op) || !input.hasOneUse() ||
         !regions.hasCodes(input))
       return false;
     op = input.getDefiningOp();
   }
-  return givesChannelGrids(op);
+  return givesChannelScales(op);
 }
 
 bool hasFiniteClamp(Value source) {
@@ -120,9 +120,8 @@ static Value redo(Value value, DenseMap<Value, Value> &copies) {
 static void applyFactors(const Site &site, const ChannelScaling &scaling,
                          Ranges &ranges) {
   Value divided = divideChannels(site.source, scaling.factors);
-  if (StringRef settings = getSettings(site.products.front());
-      !settings.empty())
-    addSettings(divided.getDefiningOp(), settings);
+  if (SchemeAttr scheme = getSchemeAttr(site.products.front()))
+    divided.getDefiningOp()->setAttr(kSchemeAttrName, scheme);
   DenseMap<Value, Value> copies{{site.source, divided}};
   for (Operation *layer : site.products) {
     layer->setOperand(0, redo(layer->getOperand(0), copies));

@@ -11,7 +11,7 @@ namespace mlir::minmax {
 #include "minmax/Passes.h.inc"
 
 static void narrow(PinOp pin) {
-  std::optional<Scheme> scheme = findGridScheme(pin);
+  std::optional<Scheme> scheme = findTensorScheme(pin);
   if (!scheme || !scheme->isStatic() ||
       scheme->rangeMethod == RangeMethod::MinMax || getRange(pin).isEmpty())
     return;

@@ -1,11 +1,11 @@
 #include "FloatRegions.h"
 
 #include "ForeignOps.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Shapes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 namespace mlir::minmax {
 
@@ -13,7 +13,7 @@ namespace mlir::minmax {
 bool FloatRegions::isBoundary(Operation *op) const {
   if (!survey.selection.contains(op))
     return false;
-  // Under plain MinMax, any op has a grid of its own on each side.
+  // Under plain MinMax, any op has parameters of its own on each side.
   return cast<QuantizableOpInterface>(op).isHeavy() ||
          op->hasAttr(kEvensChannelsAttrName) || getScheme(op).isPlain;
 }

@@ -7,10 +7,10 @@
 
 namespace mlir::minmax {
 
-/// Light ops that pass tensors to each other form a region. It works on codes
-/// if all of them lose next to nothing by that, and nothing reads or gives it
-/// floats. Otherwise it takes the sums of the products before it, and only its
-/// results are rounded.
+/// Elementwise ops that pass tensors to each other form a region. It works on
+/// codes if all of them lose next to nothing by that, and nothing reads or
+/// gives it floats. Otherwise it takes the sums of the products before it, and
+/// only its results are rounded.
 class FloatRegions {
 public:
   explicit FloatRegions(const Survey &survey);

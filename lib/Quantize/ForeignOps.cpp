@@ -1,7 +1,7 @@
 #include "ForeignOps.h"
 
+#include "Accumulators.h"
 #include "Ranges.h"
-#include "Sums.h"
 
 #include "minmax/Dialect/IntegerBuilder.h"
 
@@ -35,7 +35,7 @@ StringRef findForeignObstacle(QuantizableOpInterface op, const Scheme &scheme) {
     return {};
   if (!op.getIntegerForm())
     return "it has no integer form";
-  if (!scheme.chains())
+  if (!scheme.isIntegerToInteger())
     return "its integer form needs static activations of 8 bits or fewer with "
            "one scale each, and integer weights without groups";
   if (!wouldOpBeTriviallyDead(op))
@@ -58,12 +58,15 @@ public:
 
   Value getCodes(Value operand) override { return toCodes(*this, operand); }
 
-  Uniform getGrid(Value value) const override { return minmax::getGrid(value); }
+  Uniform getGrid(Value value) const override {
+    return minmax::getParams(value);
+  }
 
   std::vector<Uniform> getRowGrids(Value weight) const override {
-    std::vector<Uniform> grids = getGrids(typeOf(weight).getElementType());
-    grids.resize(shapeOf(weight).front(), Uniform(grids.front()));
-    return grids;
+    std::vector<Uniform> allParams =
+        listParams(typeOf(weight).getElementType());
+    allParams.resize(shapeOf(weight).front(), Uniform(allParams.front()));
+    return allParams;
   }
 
   Value rescale(Value sums, ArrayRef<double> units) override {
@@ -72,7 +75,7 @@ public:
     if (!llvm::all_of(units, isUsable) ||
         (count != 1 && shapeOf(sums).take_back() != ArrayRef(count)))
       return {};
-    Sums scaled(sums, 0);
+    Accumulators scaled(sums, 0);
     scaled.units = units;
     if (count != 1)
       scaled.unitShape.back() = count;
@@ -95,18 +98,19 @@ private:
 
 /// Whether the types are such as `assign-types` writes. Others can be parsed.
 static bool hasAssignedTypes(QuantizableOpInterface op) {
-  auto hasGridPerRow = [](Value weight) {
+  auto hasParamsPerRow = [](Value weight) {
     std::optional<QuantizedWeights> weights =
         isa<RankedTensorType>(weight.getType()) && isQuantized(weight.getType())
             ? getWeightParameters(weight)
             : std::nullopt;
     return weights && weights->groups() == 1 && weights->format.bits <= 8;
   };
-  return hasByteGrid(op->getResult(0)) &&
-         llvm::all_of(
-             getActivations(op),
-             [](OpOperand *operand) { return hasByteGrid(operand->get()); }) &&
-         llvm::all_of(getOperandsAs(op, OperandRole::Weight), hasGridPerRow);
+  return isPerTensorByte(op->getResult(0)) &&
+         llvm::all_of(getActivations(op),
+                      [](OpOperand *operand) {
+                        return isPerTensorByte(operand->get());
+                      }) &&
+         llvm::all_of(getOperandsAs(op, OperandRole::Weight), hasParamsPerRow);
 }
 
 Value buildIntegerForm(QuantizableOpInterface op) {

@@ -1,7 +1,7 @@
 #include "LayerConstants.h"
 
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 namespace mlir::minmax {
 

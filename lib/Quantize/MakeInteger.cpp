@@ -1,17 +1,17 @@
-// Each quantized op becomes integer ops between the casts of Bridges.h, which
-// cancel.
+// Each quantized op becomes integer ops between the casts of StorageCasts.h,
+// which cancel.
 
+#include "Accumulators.h"
+#include "FloatToFloat.h"
 #include "ForeignOps.h"
-#include "Isolated.h"
 #include "Normalizations.h"
 #include "Rounding.h"
 #include "Signatures.h"
-#include "Sums.h"
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -42,13 +42,13 @@ static Value lowerAffine(B &b, AffineOp op) {
   Value input = op.getInput();
   HostTensor scale = evaluateBeside(op.getScale(), input),
              shift = evaluateBeside(op.getShift(), input);
-  Uniform from = getGrid(input), to = getGrid(op);
+  Uniform from = getParams(input), to = getParams(op);
   // Too close to 1 to move a code.
   auto isOne = [&](float factor) {
     return std::abs(double{factor} * from.scale / to.scale - 1) < 0x1p-18;
   };
   bool keepsCodes =
-      hasChannelGrids(input.getType()) && hasByteGrid(op) &&
+      hasChannelScales(input.getType()) && isPerTensorByte(op) &&
       shapeOf(input) == shapeOf(op) && from.zeroPoint == to.zeroPoint &&
       from.codes.min == to.codes.min && from.codes.max == to.codes.max &&
       Range::of(shift.values).magnitude() == 0 &&
@@ -60,13 +60,13 @@ static Value lowerAffine(B &b, AffineOp op) {
 static Value lowerProduct(B &b, MulOp op) {
   auto centre = [&](Value input) {
     return createWide(b, {input, splatLike(input, 1)}, splatLike(input, 0),
-                      getGrid(input).scale);
+                      getParams(input).scale);
   };
   Value lhs = centre(op.getLhs());
   Value product = createPointwise<MulOp>(b, lhs, centre(op.getRhs()));
   return rescale(b,
-                 {product, double{getGrid(op.getLhs()).scale} *
-                               getGrid(op.getRhs()).scale},
+                 {product, double{getParams(op.getLhs()).scale} *
+                               getParams(op.getRhs()).scale},
                  op);
 }
 
@@ -81,19 +81,19 @@ static Value lowerLayer(B &b, Operation *op) {
       getWeightParameters(op->getOperand(1));
   if (!weights)
     return {};
-  Uniform grid = getGrid(input);
-  Centred codes{toCodes(b, input), grid.zeroPoint};
-  Sums sums(applyLayer(b, op, codes, *weights, toCodes(b, op->getOperand(2))),
-            0);
+  Uniform params = getParams(input);
+  Centred codes{toCodes(b, input), params.zeroPoint};
+  Accumulators sums(
+      applyLayer(b, op, codes, *weights, toCodes(b, op->getOperand(2))), 0);
   sums.unitShape.back() = weights->rows();
   sums.units.clear();
   for (double scale : weights->scales)
-    sums.units.push_back(scale * grid.scale);
+    sums.units.push_back(scale * params.scale);
   return rescale(b, sums, result);
 }
 
 static Value lowerMatmul(B &b, MatmulOp op) {
-  Uniform lhs = getGrid(op.getLhs()), rhs = getGrid(op.getRhs());
+  Uniform lhs = getParams(op.getLhs()), rhs = getParams(op.getRhs());
   MatmulOp matmul = cloneAsSums(b, op, op->getOperands());
   matmul.setLhsZeroPoint(lhs.zeroPoint);
   matmul.setRhsZeroPoint(rhs.zeroPoint);
@@ -101,10 +101,10 @@ static Value lowerMatmul(B &b, MatmulOp op) {
 }
 
 static Value lowerSumPool(B &b, SumPoolOp op) {
-  Uniform input = getGrid(op.getInput());
+  Uniform input = getParams(op.getInput());
   SumPoolOp pool = cloneAsSums(b, op, op.getInput());
   pool.setInputZeroPoint(input.zeroPoint);
-  Sums sums(pool, input.scale);
+  Accumulators sums(pool, input.scale);
   if (op.getFactor()) {
     HostTensor factor = evaluate(op.getFactor());
     sums.unitShape = factor.shape;
@@ -141,9 +141,9 @@ static Value lowerEmbedding(B &b, GatherOp op) {
 
 static Value lowerClamp(B &b, ClampOp op) {
   std::vector<int32_t> lows, highs;
-  for (Uniform grid : getGrids(op.getType().getElementType())) {
-    lows.push_back(grid.quantize(op.getMin().convertToFloat()));
-    highs.push_back(grid.quantize(op.getMax().convertToFloat()));
+  for (Uniform params : listParams(op.getType().getElementType())) {
+    lows.push_back(params.quantize(op.getMin().convertToFloat()));
+    highs.push_back(params.quantize(op.getMax().convertToFloat()));
   }
   Value codes = toCodes(b, op.getInput());
   if (lows.empty())
@@ -156,9 +156,9 @@ static Value lowerClamp(B &b, ClampOp op) {
          createConstant(b, shape, highs)},
         [](ArrayRef<Expr> in) { return min(max(in[0], in[1]), in[2]); });
   }
-  Uniform grid = getGrid(op);
+  Uniform params = getParams(op);
   int32_t min = lows.front(), max = highs.front();
-  if (min == grid.codes.min && max == grid.codes.max)
+  if (min == params.codes.min && max == params.codes.max)
     return codes;
   if (auto rescale = codes.getDefiningOp<RescaleOp>();
       rescale && codes.hasOneUse() && op.getInput().hasOneUse()) {
@@ -171,7 +171,7 @@ static Value lowerClamp(B &b, ClampOp op) {
 }
 
 static Value lowerMap(B &b, MapOp op) {
-  Uniform input = getGrid(op.getOperand(0)), output = getGrid(op);
+  Uniform input = getParams(op.getOperand(0)), output = getParams(op);
   std::vector<float> points;
   for (int32_t code = INT8_MIN; code <= INT8_MAX; ++code)
     points.push_back(input.dequantize(code));
@@ -186,41 +186,43 @@ static Value lowerMap(B &b, MapOp op) {
 }
 
 static Value lowerMovement(B &b, Operation *op) {
-  if (!hasByteGrid(op->getResult(0)) &&
-      !hasChannelGrids(op->getResult(0).getType()))
+  if (!isPerTensorByte(op->getResult(0)) &&
+      !hasChannelScales(op->getResult(0).getType()))
     return {};
   Operation *copy = cloneOnCodes(b, op, op->getOperands(), b.getI8Type());
   if (auto pad = dyn_cast<PadOp>(copy))
-    pad.setValue(APFloat(static_cast<float>(
-        getGrid(op->getResult(0)).quantize(pad.getValue().convertToFloat()))));
+    pad.setValue(APFloat(
+        static_cast<float>(getParams(op->getResult(0))
+                               .quantize(pad.getValue().convertToFloat()))));
   return copy->getResult(0);
 }
 
 static Value lowerQuantize(B &b, quant::QuantizeCastOp op) {
-  if (!hasByteGrid(op) && !hasChannelGrids(op.getType()))
+  if (!isPerTensorByte(op) && !hasChannelScales(op.getType()))
     return {};
-  Uniform grid = getGrid(op);
+  Uniform params = getParams(op);
   Value input = op.getInput();
-  if (!hasByteGrid(op)) {
+  if (!isPerTensorByte(op)) {
     HostTensor inverses{getScaleShares(op).shape, {}};
-    for (Uniform own : getGrids(getElementTypeOrSelf(op.getType())))
+    for (Uniform own : listParams(getElementTypeOrSelf(op.getType())))
       inverses.values.push_back(own.inverseScale());
     input = createScaled(b, input, inverses);
-    grid.scale = 1;
+    params.scale = 1;
   }
-  Value codes = QuantizeOp::create(
-      b, getCodesType(op), input, APFloat(grid.inverseScale()), grid.zeroPoint);
-  if (grid.codes.span() == kInt8Codes.span())
+  Value codes =
+      QuantizeOp::create(b, getCodesType(op), input,
+                         APFloat(params.inverseScale()), params.zeroPoint);
+  if (params.codes.span() == kInt8Codes.span())
     return codes;
-  return createClamp(b, codes, static_cast<float>(grid.codes.min),
-                     static_cast<float>(grid.codes.max));
+  return createClamp(b, codes, static_cast<float>(params.codes.min),
+                     static_cast<float>(params.codes.max));
 }
 
 static Value lowerDequantize(B &b, quant::DequantizeCastOp op) {
   Value input = op.getInput();
   Type element = getElementTypeOrSelf(input);
   if (!isF32Tensor(op) ||
-      !(hasByteGrid(input) || hasChannelGrids(input.getType()) ||
+      !(isPerTensorByte(input) || hasChannelScales(input.getType()) ||
         getCodesType(input).getElementType().isInteger(32)))
     return {};
   HostTensor scale = splatLike(input, 0);
@@ -230,10 +232,11 @@ static Value lowerDequantize(B &b, quant::DequantizeCastOp op) {
                         channels.getScales().end());
     scale.shape[channels.getQuantizedDimension()] =
         static_cast<int64_t>(scale.values.size());
-    zeroPoint = hasChannelGrids(input.getType()) ? getGrid(input).zeroPoint : 0;
+    zeroPoint =
+        hasChannelScales(input.getType()) ? getParams(input).zeroPoint : 0;
   } else if (isa<quant::UniformQuantizedType>(element)) {
-    scale.values = {getGrid(input).scale};
-    zeroPoint = getGrid(input).zeroPoint;
+    scale.values = {getParams(input).scale};
+    zeroPoint = getParams(input).zeroPoint;
   } else {
     return {};
   }
@@ -274,8 +277,8 @@ static Value lowerToCodes(B &b, Operation *op) {
       .Case([&](SoftmaxOp softmax) { return expandSoftmax(b, softmax); })
       .Case([&](NormOp norm) { return expandNorm(b, norm); })
       .Case([&](GatherOp gather) {
-        return hasByteGrid(gather.getInput()) ? lowerMovement(b, op)
-                                              : lowerEmbedding(b, gather);
+        return isPerTensorByte(gather.getInput()) ? lowerMovement(b, op)
+                                                  : lowerEmbedding(b, gather);
       })
       .Case<MaxPoolOp, PadOp, TransposeOp>(
           [&](auto) { return lowerMovement(b, op); })
@@ -343,9 +346,9 @@ struct MakeInteger : impl::MakeIntegerPassBase<MakeInteger> {
     if (failed(verifyResources(getOperation())))
       return signalPassFailure();
     rewriteInOrder(getOperation(), expandIfFloat);
-    lowerIsolatedOps(getOperation());
+    lowerFloatToFloatOps(getOperation());
     rewriteInOrder(getOperation(), lower);
-    finishBridges(getOperation());
+    finishStorageCasts(getOperation());
     lowerSignatures(getOperation());
     rewriteInOrder(getOperation(), [](B &b, Operation *op) {
       auto cast = dyn_cast<quant::StorageCastOp>(op);

@@ -1,10 +1,10 @@
 #include "Normalizations.h"
 
-#include "Sums.h"
+#include "Accumulators.h"
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -102,7 +102,7 @@ static Value expandIntegerSoftmax(B &b, SoftmaxOp op) {
   SmallVector<Value> operands(op->getOperands());
   double reach = 0;
   for (Value operand : operands)
-    reach += double{getGrid(operand).scale} * kInt8Codes.span() *
+    reach += double{getParams(operand).scale} * kInt8Codes.span() *
              llvm::numbers::log2e;
   int bits =
       std::clamp(static_cast<int>(std::floor(29 - std::log2(reach))), 0, 15);
@@ -135,7 +135,7 @@ static Expr emitSquareRoot(Expr value) {
 }
 
 static Value expandIntegerNorm(B &b, NormOp op) {
-  Uniform grid = getGrid(op.getInput());
+  Uniform params = getParams(op.getInput());
   Value codes = toCodes(b, op.getInput());
   auto length = static_cast<double>(shapeOf(codes).back());
 
@@ -147,7 +147,7 @@ static Value expandIntegerNorm(B &b, NormOp op) {
           ? createMap(b, {codes, sumRows(b, codes)},
                       [&](In in) { return in[0] * perStep - in[1] * perMean; })
           : createMap(b, codes, [&](In in) {
-              return (in[0] - grid.zeroPoint) * perStep;
+              return (in[0] - params.zeroPoint) * perStep;
             });
 
   // Rows differ widely in size, so each is shifted until the greater of its
@@ -155,7 +155,7 @@ static Value expandIntegerNorm(B &b, NormOp op) {
   // point.
   constexpr int kBits = 12, kSpareBits = 3;
   double floor =
-      std::sqrt(op.getEpsilon().convertToDouble()) / grid.scale * perStep;
+      std::sqrt(op.getEpsilon().convertToDouble()) / params.scale * perStep;
   double fineFloor = std::nearbyint(std::min(floor * 8, 0x1p30));
   Value magnitudes = createMap(b, deviations, [](In in) {
     return max(in[0], in[0].constant(0) - in[0]);

@@ -1,6 +1,3 @@
-// With A and B the sums of each operand's codes,
-// sum((a - za) (b - zb)) = sum(a b) - zb A - za sum(b - zb).
-
 #include "Products.h"
 
 #include "minmax/Dialect/Arithmetic.h"
@@ -11,8 +8,9 @@ namespace mlir::minmax {
 using B = ImplicitLocOpBuilder;
 
 static Value subtractProduct(B &b, Value sums, Value zeros, Value others) {
-  return createMap(b, {sums, zeros, others},
-                   [](ArrayRef<Expr> in) { return in[0] - in[1] * in[2]; });
+  return createMap(b, {sums, zeros, others}, [](ArrayRef<Expr> in) {
+    return subtractZeroPoint(in[0], in[1], in[2]);
+  });
 }
 
 static Value sumAlong(B &b, Value codes, int32_t zeroPoint, int64_t axis) {

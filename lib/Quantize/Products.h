@@ -3,8 +3,8 @@
 #ifndef MINMAX_LIB_QUANTIZE_PRODUCTS_H
 #define MINMAX_LIB_QUANTIZE_PRODUCTS_H
 
-#include "Bridges.h"
 #include "Columns.h"
+#include "StorageCasts.h"
 
 namespace mlir::minmax {
 

@@ -40,7 +40,7 @@ static Codes getCodes(quant::QuantizedType type) {
           static_cast<int32_t>(type.getStorageTypeMax() - offset), offset != 0};
 }
 
-std::vector<Uniform> getGrids(Type element) {
+std::vector<Uniform> listParams(Type element) {
   auto type = dyn_cast<quant::QuantizedType>(element);
   if (!type || !type.getExpressedType() || !type.getExpressedType().isF32() ||
       !getFormat(type.getStorageType(), false))
@@ -48,12 +48,12 @@ std::vector<Uniform> getGrids(Type element) {
   Codes codes = getCodes(type);
   int32_t offset = getStorageOffset(type);
   unsigned width = type.getStorageTypeIntegralWidth();
-  std::vector<Uniform> grids;
+  std::vector<Uniform> allParams;
   bool isValid = true;
   auto add = [&](double scale, int64_t stored) {
-    grids.push_back({static_cast<float>(scale),
-                     static_cast<int32_t>(stored - offset), codes});
-    isValid &= std::isnormal(grids.back().scale) &&
+    allParams.push_back({static_cast<float>(scale),
+                         static_cast<int32_t>(stored - offset), codes});
+    isValid &= std::isnormal(allParams.back().scale) &&
                llvm::isIntN(width, stored - offset);
   };
   if (auto one = dyn_cast<UniformQuantizedType>(type)) {
@@ -69,24 +69,24 @@ std::vector<Uniform> getGrids(Type element) {
                      ? zero.getSExtValue()
                      : zero.getSExtValue() & ((int64_t{1} << width) - 1));
   }
-  return isValid ? grids : std::vector<Uniform>();
+  return isValid ? allParams : std::vector<Uniform>();
 }
 
 HostTensor getScaleShares(Value value) {
   HostTensor shares = splatLike(value, 1);
-  if (!hasChannelGrids(value.getType()))
+  if (!hasChannelScales(value.getType()))
     return shares;
   shares.shape.back() = shapeOf(value).back();
   shares.values.clear();
-  float coarsest = getGrid(value).scale;
-  for (Uniform grid : getGrids(getElementTypeOrSelf(value)))
-    shares.values.push_back(grid.scale / coarsest);
+  float coarsest = getParams(value).scale;
+  for (Uniform params : listParams(getElementTypeOrSelf(value)))
+    shares.values.push_back(params.scale / coarsest);
   return shares;
 }
 
-Uniform getGrid(Value value) {
-  if (hasChannelGrids(value.getType()))
-    return std::ranges::max(getGrids(getElementTypeOrSelf(value)), {},
+Uniform getParams(Value value) {
+  if (hasChannelScales(value.getType()))
+    return std::ranges::max(listParams(getElementTypeOrSelf(value)), {},
                             &Uniform::scale);
   auto type = cast<UniformQuantizedType>(getElementTypeOrSelf(value));
   return {static_cast<float>(type.getScale()),
@@ -94,10 +94,10 @@ Uniform getGrid(Value value) {
           getCodes(type)};
 }
 
-bool hasByteGrid(Value value) {
+bool isPerTensorByte(Value value) {
   auto type = dyn_cast<UniformQuantizedType>(getElementTypeOrSelf(value));
   return type && isa<RankedTensorType>(value.getType()) &&
-         type.getStorageTypeIntegralWidth() <= 8 && !getGrids(type).empty();
+         type.getStorageTypeIntegralWidth() <= 8 && !listParams(type).empty();
 }
 
 //===----------------------------------------------------------------------===//
@@ -142,11 +142,11 @@ static Type getSubChannelType(Builder &b, const QuantizedWeights &weights) {
 
 /// How many blocks of `weights` were one group before `getSubChannelType`.
 static int64_t countBlocksPerGroup(const QuantizedWeights &weights,
-                                   ArrayRef<Uniform> grids) {
+                                   ArrayRef<Uniform> allParams) {
   int64_t blocks = weights.groups(), run = 0;
-  for (int64_t i = 1; i < static_cast<int64_t>(grids.size()); ++i)
-    if (grids[i].scale != grids[i - 1].scale ||
-        grids[i].zeroPoint != grids[i - 1].zeroPoint)
+  for (int64_t i = 1; i < static_cast<int64_t>(allParams.size()); ++i)
+    if (allParams[i].scale != allParams[i - 1].scale ||
+        allParams[i].zeroPoint != allParams[i - 1].zeroPoint)
       run = std::gcd(run, i % blocks);
   return run == 0 || blocks % run == 0 ? 1 : run;
 }
@@ -179,8 +179,8 @@ std::optional<QuantizedWeights> getWeightParameters(Value weight) {
   if (auto decode = weight.getDefiningOp<DecodeOp>())
     return readParameters(decode);
   RankedTensorType type = typeOf(weight);
-  std::vector<Uniform> grids = getGrids(type.getElementType());
-  if (grids.empty() || type.getRank() < 2)
+  std::vector<Uniform> allParams = listParams(type.getElementType());
+  if (allParams.empty() || type.getRank() < 2)
     return std::nullopt;
   auto element = cast<quant::QuantizedType>(type.getElementType());
   Format format{Format::Signed,
@@ -197,17 +197,19 @@ std::optional<QuantizedWeights> getWeightParameters(Value weight) {
     if (rows.getQuantizedDimension() != 0)
       return std::nullopt;
   } else {
-    grids.resize(weights.rows(), Uniform(grids.front()));
+    allParams.resize(weights.rows(), Uniform(allParams.front()));
   }
-  if (static_cast<int64_t>(grids.size()) != weights.rows() * weights.groups())
+  if (static_cast<int64_t>(allParams.size()) !=
+      weights.rows() * weights.groups())
     return std::nullopt;
-  int64_t blocks = weights.groups(), run = countBlocksPerGroup(weights, grids);
+  int64_t blocks = weights.groups(),
+          run = countBlocksPerGroup(weights, allParams);
   weights.groupSize *= run;
-  for (auto [index, grid] : llvm::enumerate(grids)) {
+  for (auto [index, params] : llvm::enumerate(allParams)) {
     if (index % blocks % run != 0)
       continue;
-    weights.scales.push_back(grid.scale);
-    weights.zeroPoints.push_back(static_cast<int8_t>(grid.zeroPoint));
+    weights.scales.push_back(params.scale);
+    weights.zeroPoints.push_back(static_cast<int8_t>(params.zeroPoint));
   }
   return weights;
 }

@@ -4,7 +4,7 @@
 #define MINMAX_LIB_QUANTIZE_QUANTTYPES_H
 
 #include "minmax/Dialect/StoredCodes.h"
-#include "minmax/Quantize/Grids.h"
+#include "minmax/Quantize/QuantParams.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 
@@ -15,21 +15,22 @@ inline constexpr Codes kInt32Codes{INT32_MIN, INT32_MAX};
 Type getQuantType(MLIRContext *context, double scale, int32_t zeroPoint,
                   Codes codes);
 
-inline Type getQuantType(MLIRContext *context, Uniform grid) {
-  return getQuantType(context, grid.scale, grid.zeroPoint, grid.codes);
+inline Type getQuantType(MLIRContext *context, Uniform params) {
+  return getQuantType(context, params.scale, params.zeroPoint, params.codes);
 }
 
 /// With one scale per index of `axis`. Without `zeroPoints` it is symmetric.
 Type getPerAxisType(MLIRContext *context, ArrayRef<double> scales, int64_t axis,
                     Codes codes, Shape zeroPoints = {});
 
-/// The grid of a tensor that has one scale, or the coarsest of its channels'.
-Uniform getGrid(Value value);
+/// The parameters of a tensor that has one scale, or the coarsest of its
+/// channels'.
+Uniform getParams(Value value);
 /// Each channel's scale as a share of that, in a shape that broadcasts.
 HostTensor getScaleShares(Value value);
 
 /// Whether `value` has one scale, and codes that fit a byte.
-bool hasByteGrid(Value value);
+bool isPerTensorByte(Value value);
 
 /// A tensor of quantized elements, or for 8-bit floats a `minmax.decode`.
 /// `mayShare` allows a type with one scale, if the rows do have just one.

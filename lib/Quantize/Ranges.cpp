@@ -1,9 +1,9 @@
 #include "Ranges.h"
 
-#include "minmax/Dialect/ConstantRange.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/ConstantRange.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/IR/Iterators.h"
 

@@ -1,12 +1,12 @@
 #include "Attention.h"
 #include "Sites.h"
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Fidelity.h"
 #include "minmax/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -126,8 +126,9 @@ static void chooseRoundings(ModuleOp module, const NoiseOptions &options) {
     applyChoice(site, survey.ranges);
     Operation *first = site.products.front();
     if (Scheme scheme = getScheme(first);
-        options.allowsFloats() && scheme.chains() && !scheme.clips() &&
-        scheme.rangeMethod == RangeMethod::MinMax && findAttention(first))
+        options.allowsFloats() && scheme.isIntegerToInteger() &&
+        !scheme.clips() && scheme.rangeMethod == RangeMethod::MinMax &&
+        findAttention(first))
       divideAfterProduct(cast<MatmulOp>(first), survey.ranges);
   }
 }
@@ -140,7 +141,7 @@ struct ReduceNoise : impl::ReduceNoisePassBase<ReduceNoise> {
     ModuleOp module = getOperation();
     if (Scheme common = getScheme(module);
         !module->hasAttr(kMeasuredAttrName) || common.isPlain ||
-        !common.chains())
+        !common.isIntegerToInteger())
       return;
     NoiseOptions options{integerNorms, quantizedIo, strict, explain};
     chooseRoundings(module, options);

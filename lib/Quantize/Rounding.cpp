@@ -5,8 +5,8 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Schemes.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include <numeric>
 
@@ -31,13 +31,13 @@ std::optional<Rounding> Rounding::of(Value rounded) {
       return std::nullopt;
     if (round.getScale())
       for (float scale : evaluate(round.getScale()).values)
-        rounding.grids.push_back({scale, 0, kInt8Codes});
+        rounding.allParams.push_back({scale, 0, kInt8Codes});
     return rounding;
   }
   auto type = cast<quant::QuantizedType>(getElementTypeOrSelf(rounded));
   auto channels = dyn_cast<quant::UniformQuantizedPerAxisType>(type);
-  rounding.grids = getGrids(type);
-  if (rounding.grids.empty() ||
+  rounding.allParams = listParams(type);
+  if (rounding.allParams.empty() ||
       isa<quant::UniformQuantizedSubChannelType>(type) ||
       (channels &&
        channels.getQuantizedDimension() != typeOf(rounded).getRank() - 1))
@@ -51,9 +51,9 @@ int64_t Rounding::getRun(int64_t axis) const {
   if (isDynamic())
     return !llvm::is_contained(axes, axis) ? 1 : isLast ? run : 0;
   int64_t common = 0;
-  for (size_t i = 1; isLast && i < grids.size(); ++i)
-    if (grids[i].scale != grids[i - 1].scale ||
-        grids[i].zeroPoint != grids[i - 1].zeroPoint)
+  for (size_t i = 1; isLast && i < allParams.size(); ++i)
+    if (allParams[i].scale != allParams[i - 1].scale ||
+        allParams[i].zeroPoint != allParams[i - 1].zeroPoint)
       common = std::gcd(common, static_cast<int64_t>(i));
   return common;
 }
@@ -98,12 +98,12 @@ Rounding::Parameters Rounding::getStatic(B &b, size_t rank,
   std::vector<float> scales, inverses;
   std::vector<int32_t> zeros;
   size_t step = getRun(typeOf(real).getRank() - 1) == 0
-                    ? grids.size()
+                    ? allParams.size()
                     : std::max<size_t>(groupSize, 1);
-  for (size_t i = 0; i < grids.size(); i += step) {
-    scales.push_back(grids[i].scale);
-    inverses.push_back(grids[i].inverseScale());
-    zeros.push_back(grids[i].zeroPoint);
+  for (size_t i = 0; i < allParams.size(); i += step) {
+    scales.push_back(allParams[i].scale);
+    inverses.push_back(allParams[i].inverseScale());
+    zeros.push_back(allParams[i].zeroPoint);
   }
   Shape shape(rank, 1);
   if (scales.size() > 1)

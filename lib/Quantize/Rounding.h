@@ -1,4 +1,4 @@
-// The arithmetic that rounds the input of an isolated op.
+// The arithmetic that rounds the input of a float-to-float op.
 
 #ifndef MINMAX_LIB_QUANTIZE_ROUNDING_H
 #define MINMAX_LIB_QUANTIZE_ROUNDING_H
@@ -20,7 +20,7 @@ public:
   Value real;
   Format format;
 
-  bool isDynamic() const { return grids.empty(); }
+  bool isDynamic() const { return allParams.empty(); }
   /// How many adjacent indices of `axis` share their parameters; 0 for all.
   int64_t getRun(int64_t axis) const;
   /// Whether the parameters either differ from row to row or never do.
@@ -45,11 +45,11 @@ private:
   Parameters getParameters(ImplicitLocOpBuilder &b, Value values,
                            int64_t groupSize) const;
   Codes getCodes() const {
-    return isDynamic() ? format.getCodes() : grids.front().codes;
+    return isDynamic() ? format.getCodes() : allParams.front().codes;
   }
 
   /// If static: one, or one for each index of the last axis.
-  std::vector<Uniform> grids;
+  std::vector<Uniform> allParams;
   /// If dynamic: the axes that a range spans, and how much of the last one.
   Shape axes;
   int64_t run = 0;

@@ -2,9 +2,9 @@
 
 #include "ForeignOps.h"
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Weights.h"
 
 namespace mlir::minmax {
@@ -97,8 +97,9 @@ bool commutesWithRounding(QuantizableOpInterface op, const Ranges &ranges) {
          });
 }
 
-void Selection::considerIsolating(QuantizableOpInterface op,
-                                  const Ranges &ranges, const Scheme &scheme) {
+void Selection::considerFloatToFloat(QuantizableOpInterface op,
+                                     const Ranges &ranges,
+                                     const Scheme &scheme) {
   StringRef obstacle = findOperandObstacle(op, ranges, scheme.isStatic());
   if (isa<MatmulOp>(op) && !scheme.roundsActivations()) {
     if (llvm::none_of(op->getOperands(), isConstant))
@@ -107,7 +108,7 @@ void Selection::considerIsolating(QuantizableOpInterface op,
                "activation";
   }
   if (obstacle.empty())
-    isolated.push_back(op);
+    floatToFloat.push_back(op);
   else
     obstacles[op] = obstacle;
 }
@@ -117,8 +118,8 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
   auto isAlwaysWorthIt = [](QuantizableOpInterface op) {
     return op.isHeavy() || isa<SoftmaxOp, NormOp>(op);
   };
-  // A light op gains nothing from integers next to float ops: it would only add
-  // a rounding. So it needs integers on both sides. Moving data is the
+  // An elementwise op gains nothing from integers next to float ops: it would
+  // only add a rounding. So it needs integers on both sides. Moving data is the
   // exception: it is cheaper after the rounding, if that is coming anyway.
   DenseSet<Operation *> movesFloats;
   auto isFloatResult = [&](OpOperand *operand) {
@@ -135,16 +136,16 @@ Selection::Selection(ArrayRef<QuantizableOpInterface> candidates,
       continue;
     if (StringRef obstacle = findForeignObstacle(op, scheme);
         !obstacle.empty()) {
-      // A scheme that does not chain leaves all light ops in float.
-      if (scheme.chains() || op.isHeavy())
+      // A float-to-float scheme leaves all elementwise ops in float.
+      if (scheme.isIntegerToInteger() || op.isHeavy())
         obstacles[op] = obstacle;
       continue;
     }
     // Rows of an embedding have no sum in which to take off a zero point.
-    if (!scheme.chains() || (scheme.weights.format.hasZeroPoint() &&
-                             isa<GatherOp>(op) && op.isHeavy())) {
+    if (!scheme.isIntegerToInteger() || (scheme.weights.format.hasZeroPoint() &&
+                                         isa<GatherOp>(op) && op.isHeavy())) {
       if (op.isHeavy())
-        considerIsolating(op, ranges, scheme);
+        considerFloatToFloat(op, ranges, scheme);
       continue;
     }
     if (StringRef obstacle = findObstacle(op, ranges); !obstacle.empty()) {

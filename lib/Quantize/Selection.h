@@ -20,8 +20,10 @@ public:
 
   /// Whether `op` takes codes from its neighbours, and may give them codes.
   bool contains(Operation *op) const { return selected.contains(op); }
-  /// The heavy ops whose scheme keeps floats around them.
-  ArrayRef<QuantizableOpInterface> getIsolated() const { return isolated; }
+  /// The contractions whose scheme keeps floats around them.
+  ArrayRef<QuantizableOpInterface> getFloatToFloat() const {
+    return floatToFloat;
+  }
 
   /// Whether every user of the op's result computes in float.
   bool feedsOnlyFloatOps(Operation *op) const;
@@ -39,11 +41,11 @@ private:
   std::pair<StringRef, bool> findHindrance(Operation *op) const;
   /// Fails if a stats file was given in vain. Removes its mark.
   LogicalResult checkStatsFile(Operation *root) const;
-  void considerIsolating(QuantizableOpInterface op, const Ranges &ranges,
-                         const Scheme &scheme);
+  void considerFloatToFloat(QuantizableOpInterface op, const Ranges &ranges,
+                            const Scheme &scheme);
 
   DenseSet<Operation *> selected;
-  SmallVector<QuantizableOpInterface> isolated;
+  SmallVector<QuantizableOpInterface> floatToFloat;
   DenseMap<Operation *, StringRef> obstacles;
 };
 

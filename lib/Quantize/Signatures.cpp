@@ -1,6 +1,6 @@
 #include "Signatures.h"
 
-#include "Sums.h"
+#include "Accumulators.h"
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Marks.h"
@@ -65,10 +65,10 @@ static void setSignature(func::FuncOp function, TypeRange inputs,
 
 /// The quantized type that `value`, at the edge of a function, has or would
 /// have.
-static Type findQuantizedType(Value value, const Ranges &ranges,
+static Type findQuantizedType(Value value, const Parameters &parameters,
                               Format format) {
   auto hasBytes = [](Value codes) {
-    return hasByteGrid(codes) && getGrid(codes).codes.bits() == 8;
+    return isPerTensorByte(codes) && getParams(codes).codes.bits() == 8;
   };
   Value real = getCastSource(value) ? getCastSource(value) : value;
   for (Operation *user : value.getUsers())
@@ -82,15 +82,13 @@ static Type findQuantizedType(Value value, const Ranges &ranges,
     if (isa<quant::QuantizeCastOp>(user) && isa<BlockArgument>(value) &&
         hasBytes(user->getResult(0)))
       return user->getResult(0).getType();
-  Range range = isF32Tensor(real) ? ranges.lookup(real) : Range{};
-  if (range.isEmpty())
-    return value.getType();
-  return typeOf(value).clone(
-      getQuantType(value.getContext(), format.fit(range)));
+  Type element =
+      isF32Tensor(real) ? parameters.getSignatureType(real, format) : Type();
+  return element ? typeOf(value).clone(element) : value.getType();
 }
 
 /// Removes a round trip from codes through floats, of any width, to the same
-/// grid.
+/// type.
 static Value cancelRoundTrip(B &, Operation *op) {
   if (!isa<quant::QuantizeCastOp>(op))
     return {};
@@ -122,10 +120,12 @@ LogicalResult checkResultsAreAlike(ModuleOp module, const Ranges &ranges) {
   return failure(found.wasInterrupted());
 }
 
-void quantizeSignatures(ModuleOp module, const Ranges &ranges, Format format) {
+void quantizeSignatures(ModuleOp module, const Parameters &parameters,
+                        Format format) {
   auto findTypes = [&](ValueRange values) {
-    return llvm::map_to_vector(
-        values, [&](Value v) { return findQuantizedType(v, ranges, format); });
+    return llvm::map_to_vector(values, [&](Value v) {
+      return findQuantizedType(v, parameters, format);
+    });
   };
   for (auto function : module.getOps<func::FuncOp>()) {
     auto exits = function.getOps<func::ReturnOp>();
@@ -144,17 +144,17 @@ void lowerSignatures(ModuleOp module) {
                      function_ref<void(unsigned, StringRef, Attribute)> set) {
       SmallVector<Type> stored(types);
       for (auto [index, type] : llvm::enumerate(stored)) {
-        auto grid =
+        auto params =
             dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(type));
-        if (!grid || !isa<RankedTensorType>(type))
+        if (!params || !isa<RankedTensorType>(type))
           continue;
         set(index, kScaleAttrName,
-            b.getF32FloatAttr(static_cast<float>(grid.getScale())));
+            b.getF32FloatAttr(static_cast<float>(params.getScale())));
         set(index, kZeroPointAttrName,
-            b.getI32IntegerAttr(static_cast<int32_t>(grid.getZeroPoint())));
-        if (!grid.isSigned())
+            b.getI32IntegerAttr(static_cast<int32_t>(params.getZeroPoint())));
+        if (!params.isSigned())
           set(index, kUnsignedAttrName, b.getUnitAttr());
-        type = cast<ShapedType>(type).clone(grid.getStorageType());
+        type = cast<ShapedType>(type).clone(params.getStorageType());
         changed = true;
       }
       return stored;

@@ -3,7 +3,7 @@
 #ifndef MINMAX_LIB_QUANTIZE_SIGNATURES_H
 #define MINMAX_LIB_QUANTIZE_SIGNATURES_H
 
-#include "Ranges.h"
+#include "Parameters.h"
 
 #include "minmax/Numerics/Format.h"
 
@@ -13,13 +13,14 @@ namespace mlir::minmax {
 
 /// Moves the casts at the edges of each public function out to its callers.
 /// Arguments and results with no range stay float.
-void quantizeSignatures(ModuleOp module, const Ranges &ranges, Format format);
+void quantizeSignatures(ModuleOp module, const Parameters &parameters,
+                        Format format);
 
-/// Replaces quantized types in signatures by their storage, and records each
-/// grid in the attributes `io.scale`, `io.zero_point` and `io.unsigned`.
+/// Replaces quantized types in signatures by their storage, and records their
+/// parameters in the attributes `io.scale`, `io.zero_point` and `io.unsigned`.
 void lowerSignatures(ModuleOp module);
 
-/// Refuses a result that joins parts of which one grid would wipe one out.
+/// Refuses a result that joins parts of which one scale would wipe one out.
 LogicalResult checkResultsAreAlike(ModuleOp module, const Ranges &ranges);
 
 } // namespace mlir::minmax

@@ -3,10 +3,10 @@
 #include "Attention.h"
 #include "ChannelSources.h"
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Shapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 namespace mlir::minmax {
 
@@ -29,7 +29,7 @@ static double estimateCost(const Site &site, StringRef settings) {
   return cost;
 }
 
-/// The range that sets the grid of `value`, which slices share with their
+/// The range that sets the parameters of `value`, which slices share with their
 /// source.
 static Range findSharedRange(Value value, const Survey &survey,
                              const FloatRegions &regions) {
@@ -132,7 +132,7 @@ static void listChoices(Site &site, const Survey &survey,
     }
   };
   bool isFree = site.source &&
-                (!scheme.chains() ||
+                (!scheme.isIntegerToInteger() ||
                  takesFactors(site.source, site.products, survey, regions));
   add("", isFree, scheme.isDynamic ? 0 : 1, scheme.isDynamic ? 1 : 0);
   if (!mayCost)
@@ -149,13 +149,13 @@ static void listChoices(Site &site, const Survey &survey,
 }
 
 std::deque<Site> findSites(const Survey &survey, const FloatRegions &regions) {
-  DenseSet<Operation *> isolated(survey.selection.getIsolated().begin(),
-                                 survey.selection.getIsolated().end());
+  DenseSet<Operation *> floatToFloat(survey.selection.getFloatToFloat().begin(),
+                                     survey.selection.getFloatToFloat().end());
   std::deque<Site> sites;
-  DenseMap<std::tuple<Value, Attribute, StringRef>, Site *> bySource;
+  DenseMap<std::tuple<Value, Attribute, Attribute>, Site *> bySource;
   for (Operation *op : survey.ops) {
     if (!isa<ConvOp, LinearOp, MatmulOp>(op) ||
-        !(survey.selection.contains(op) || isolated.contains(op)) ||
+        !(survey.selection.contains(op) || floatToFloat.contains(op)) ||
         getScheme(op).isPlain || !getScheme(op).roundsActivations() ||
         !survey.ranges.lookup(op->getOperand(0)).isFinite())
       continue;
@@ -164,7 +164,7 @@ std::deque<Site> findSites(const Survey &survey, const FloatRegions &regions) {
                        ? findChannelSource(op->getOperand(0))
                        : Value();
     Site *&site = bySource[{source, op->getAttr(kInputChannelsAttrName),
-                            getSettings(op)}];
+                            getSchemeAttr(op)}];
     if (!site || !source) {
       site = &sites.emplace_back();
       site->source = source;

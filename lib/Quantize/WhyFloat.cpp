@@ -3,11 +3,11 @@
 #include "Selection.h"
 
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Schemes.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -45,10 +45,11 @@ std::pair<StringRef, bool> Selection::findHindrance(Operation *op) const {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op);
       structured && sumsFloatProducts(structured))
     return {explainUnraised(structured), true};
-  if (isHeavyTosaOp(op) && isFloatTensor(op->getResult(0).getType()))
+  if (isTosaContraction(op) && isFloatTensor(op->getResult(0).getType()))
     return {"this form of it is not supported", true};
-  return {isUnknown(op) && getScheme(op).chains() ? "it has no integer form"
-                                                  : "",
+  return {isUnknown(op) && getScheme(op).isIntegerToInteger()
+              ? "it has no integer form"
+              : "",
           false};
 }
 
@@ -59,7 +60,7 @@ static StringRef explainChoice(QuantizableOpInterface op) {
     return "the model is too sensitive to its rounding";
   if (scheme.isFloat)
     return "the options or the recipe say so";
-  if (!scheme.chains())
+  if (!scheme.isIntegerToInteger())
     return "its scheme quantizes only convolutions, matmuls and embeddings, "
            "or only their weights";
   if (isa<SoftmaxOp, NormOp>(op))
@@ -70,7 +71,7 @@ static StringRef explainChoice(QuantizableOpInterface op) {
 }
 
 void Selection::explain(Operation *root) const {
-  DenseSet<Operation *> alone(isolated.begin(), isolated.end());
+  DenseSet<Operation *> alone(floatToFloat.begin(), floatToFloat.end());
   root->walk([&](Operation *op) {
     StringRef reason = findHindrance(op).first;
     auto known = dyn_cast<QuantizableOpInterface>(op);
@@ -81,9 +82,9 @@ void Selection::explain(Operation *root) const {
   });
 }
 
-/// Whether users can do something about a light op in float: supply its stats,
-/// or give an op of their own dialect an integer form. Healthy models have the
-/// other kinds, such as a group norm.
+/// Whether users can do something about an elementwise op in float: supply its
+/// stats, or give an op of their own dialect an integer form. Healthy models
+/// have the other kinds, such as a group norm.
 static bool isWorthRemark(Operation *op, StringRef reason) {
   constexpr StringLiteral kBuiltIn[] = {"arith",  "bufferization", "linalg",
                                         "math",   "minmax",        "quant",
@@ -102,7 +103,8 @@ LogicalResult Selection::checkStatsFile(Operation *root) const {
     return known && known.isHeavy() && !isa<GatherOp>(op);
   };
   if (!file || llvm::none_of(llvm::make_first_range(obstacles), isProduct) ||
-      llvm::any_of(selected, isProduct) || llvm::any_of(isolated, isProduct))
+      llvm::any_of(selected, isProduct) ||
+      llvm::any_of(floatToFloat, isProduct))
     return success();
   return emitError(file)
          << "these stats leave every matmul and convolution in float; each "
@@ -113,7 +115,7 @@ LogicalResult Selection::report(Operation *root, bool strict,
                                 bool explains) const {
   bool anyInFloat = false;
   llvm::MapVector<std::pair<OperationName, StringRef>, SmallVector<Location>>
-      light;
+      elementwise;
   root->walk([&](Operation *op) {
     auto [reason, isHeavy] = findHindrance(op);
     if (isHeavy) {
@@ -122,10 +124,10 @@ LogicalResult Selection::report(Operation *root, bool strict,
           << "this " << op->getName().stripDialect()
           << " stays in float: " << reason;
     } else if (!reason.empty() && (explains || isWorthRemark(op, reason))) {
-      light[{op->getName(), reason}].push_back(op->getLoc());
+      elementwise[{op->getName(), reason}].push_back(op->getLoc());
     }
   });
-  for (auto &[kind, places] : light) {
+  for (auto &[kind, places] : elementwise) {
     InFlightDiagnostic remark = emitRemark(places.front())
                                 << "this " << kind.first.stripDialect()
                                 << " stays in float";

@@ -1,10 +1,10 @@
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Constants.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Inlining.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Shapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

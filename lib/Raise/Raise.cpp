@@ -1,9 +1,9 @@
 #include "Raise.h"
 
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Rewriting.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -2,7 +2,7 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"

@@ -4,8 +4,8 @@
 #include "Raise.h"
 
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -1,7 +1,7 @@
 #include "Raise.h"
 
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

@@ -2,10 +2,10 @@
 #include "Raise.h"
 
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/TosaTypes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -1,7 +1,7 @@
 #include "RaiseTosa.h"
 
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"

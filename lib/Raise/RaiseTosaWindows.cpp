@@ -1,7 +1,7 @@
 #include "RaiseTosa.h"
 
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Stats.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,6 +1,6 @@
 #include "minmax/Dialect/Constants.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 namespace mlir::minmax {

@@ -1,9 +1,9 @@
 #include "Simplify.h"
 
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"

@@ -4,7 +4,7 @@
 #include "Simplify.h"
 
 #include "minmax/Dialect/Arithmetic.h"
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 namespace mlir::minmax {
 

@@ -5,9 +5,9 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Schemes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Median.h"
 #include "minmax/Passes.h"
 
@@ -105,8 +105,8 @@ static void smooth(ArrayRef<Operation *> layers, double alpha,
       (isOnlyReadBy(input, layers) && findScalable(input, true)) ||
       (integerNorms && isa_and_present<NormOp>(findScalable(input, false)));
   // Between integer ops, a division would come after the rounding.
-  if (!channels ||
-      (!folds && integerNorms && getScheme(layers.front()).chains()))
+  if (!channels || (!folds && integerNorms &&
+                    getScheme(layers.front()).isIntegerToInteger()))
     return;
   std::vector<float> factors = channels->getMagnitudes(), active;
   // A channel that the samples hardly woke must not be blown up when it is.

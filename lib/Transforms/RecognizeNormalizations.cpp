@@ -4,9 +4,9 @@
 #include "Simplify.h"
 
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -1,9 +1,9 @@
 #include "ScaleChannels.h"
 
 #include "minmax/Dialect/Builders.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Reshapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 namespace mlir::minmax {
 

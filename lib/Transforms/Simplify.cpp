@@ -1,8 +1,8 @@
 #include "Simplify.h"
 
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"

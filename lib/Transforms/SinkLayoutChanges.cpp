@@ -5,8 +5,8 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Constants.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Reshapes.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

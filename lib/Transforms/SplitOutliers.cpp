@@ -2,10 +2,10 @@
 
 #include "minmax/Dialect/Builders.h"
 #include "minmax/Dialect/Distributions.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Reshapes.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Dialect/Schemes.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Outliers.h"
 #include "minmax/Passes.h"
 
@@ -50,7 +50,7 @@ static SmallVector<std::pair<LinearOp, PinOp>> findCandidates(Operation *root) {
     if (pin && producer && hasNorm.contains(layer->getBlock()) &&
         (isa<NormOp, MapOp, ClampOp, MulOp>(producer) ||
          producer->hasAttr(kKeepFloatAttrName)) &&
-        getScheme(layer).chains())
+        getScheme(layer).isIntegerToInteger())
       candidates.emplace_back(layer, pin);
   });
   return candidates;

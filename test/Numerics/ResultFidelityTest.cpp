@@ -22,7 +22,7 @@ ResultFidelity::Verdict judge(Shape shape) {
   }
   ResultFidelity fidelity;
   fidelity.observe(reference, values, {kRows, kColumns});
-  return fidelity.judge();
+  return fidelity.getVerdict();
 }
 
 TEST(ResultFidelity, IsThePlainSqnrOfAnEvenResult) {

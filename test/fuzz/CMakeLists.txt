@@ -1,5 +1,5 @@
 add_compile_definitions(MINMAX_FUZZ_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/Inputs/model.mlir")
-link_libraries(MinMaxExecution)
+link_libraries(MinMaxPipelines)
 set(fuzzers Npy Recipe Stats TextBlobs)
 
 # Without sanitizers the sources are only made known to the linter.
@@ -19,9 +19,9 @@ endforeach()
 
 # Counting the edges of the passes too would slow the suite and mislead the search.
 set(parsers
-  Execution/Npy Execution/Npz Execution/Samples Execution/Tensor Execution/TextBlobs
-  Execution/Zip Import/ChooseSchemes Import/ForeignFiles Import/InputFile Import/MatchNames
-  Import/Measurements Import/PinStats Import/Recipe Import/TensorJson Numerics/Scheme)
+  IO/InputFile IO/Npy IO/Npz IO/SampleFiles IO/Samples IO/Tensor IO/TextBlobs IO/Zip
+  Import/ChooseSchemes Import/ForeignFiles Import/MatchNames Import/Measurements
+  Import/PinStats Import/Recipe Import/TensorJson Numerics/Scheme)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/lib/\\0.cpp)
 set_property(SOURCE ${parsers} DIRECTORY ${PROJECT_SOURCE_DIR}/lib APPEND PROPERTY
              COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)

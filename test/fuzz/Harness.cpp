@@ -16,10 +16,11 @@ void require(bool holds, const char *rule) {
 
 LogicalResult quantize(const Twine &options, MLIRContext *context) {
   auto module = parseSourceFile<ModuleOp>(MINMAX_FUZZ_MODEL, context);
-  auto parsed = QuantizeOptions::createFromString(options.str());
-  require(module && parsed, "the model and the options are valid");
+  QuantizeConfig config;
+  bool isRefused = llvm::errorToBool(config.parse(options.str()));
+  require(module && !isRefused, "the model and the options are valid");
   PassManager pm(context);
-  buildQuantizePipeline(pm, *parsed);
+  buildQuantizePipeline(pm, config);
   return pm.run(*module);
 }
 

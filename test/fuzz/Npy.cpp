@@ -2,7 +2,8 @@
 
 #include "Harness.h"
 
-#include "minmax/Execution/Samples.h"
+#include "minmax/IO/Npy.h"
+#include "minmax/IO/Samples.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -30,7 +31,7 @@ LogicalResult fuzz(StringRef, const std::string &path, MLIRContext *context) {
   Location loc = b.getUnknownLoc();
   Entry entry{
       "", b.getFunctionType(argument, {}), loc, {{loc, IntegerType::Signed}}};
-  FailureOr<Samples> samples = Samples::open(path, entry, 0);
+  FailureOr<Samples> samples = Samples::open(SampleFiles(path), entry, 0);
   return failure(failed(samples) ||
                  failed(samples->read(samples->countBatches() - 1)));
 }

@@ -2,7 +2,7 @@
 
 #include "Harness.h"
 
-#include "minmax/Execution/TextBlobs.h"
+#include "minmax/IO/TextBlobs.h"
 
 #include "mlir/Parser/Parser.h"
 

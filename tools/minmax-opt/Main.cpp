@@ -1,15 +1,15 @@
 // mlir-opt with the minmax dialect and passes.
 
-#include "minmax/Execution/Files.h"
-#include "minmax/Execution/MemoryLimit.h"
-#include "minmax/Execution/Pages.h"
-#include "minmax/Execution/TextBlobs.h"
-#include "minmax/Import/InputFile.h"
+#include "Process.h"
+
+#include "minmax/IO/ModuleFile.h"
+#include "minmax/IO/TextBlobs.h"
 #include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
@@ -17,10 +17,9 @@ using namespace mlir;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  minmax::keepFreedPages();
-  minmax::exitWhenOutOfMemory();
+  minmax::setUpProcess();
   DialectRegistry registry;
-  minmax::registerDialects(registry);
+  minmax::setUpRegistry(registry);
   registerAllPasses();
   minmax::registerPassesAndPipelines();
   llvm::cl::SetVersionPrinter([](raw_ostream &os) {
@@ -30,10 +29,13 @@ int main(int argc, char **argv) {
       argc, argv, "minmax-opt: MinMax quantization for MLIR\n", registry);
 
   // Upstream's driver opens the output first, and so destroys it on an error.
+  // It also keeps its context to itself.
+  MLIRContext forFiles(registry, MLIRContext::Threading::DISABLED);
+  minmax::OutputFiles files = minmax::createOutputFiles(&forFiles);
   constexpr auto kModule = minmax::FileKind::Module;
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
-  auto input = needsInput ? minmax::readInputFile(inputPath, kModule)
+  auto input = needsInput ? minmax::readInputFile(inputPath, &forFiles, kModule)
                           : llvm::MemoryBuffer::getMemBuffer("");
   minmax::TextBlobs blobs;
   if (input && config.inputSplitMarker().empty())
@@ -51,5 +53,7 @@ int main(int argc, char **argv) {
   auto write = [&](raw_ostream &os) {
     return MlirOptMain(os, std::move(*input), registry, config);
   };
-  return asMainReturnCode(minmax::writeFile(outputPath, write, kModule));
+  return asMainReturnCode(failed(files.add(outputPath, write, kModule))
+                              ? failure()
+                              : files.commit());
 }

@@ -3,8 +3,8 @@
 #ifndef MINMAX_TOOLS_MINMAX_COMMANDLINE_H
 #define MINMAX_TOOLS_MINMAX_COMMANDLINE_H
 
-#include "minmax/Analysis/Calibrate.h"
-#include "minmax/Conversion/InstructionSets.h"
+#include "minmax/CPU/Targets/InstructionSets.h"
+#include "minmax/Calibration/Calibrate.h"
 
 #include "llvm/Support/CommandLine.h"
 
@@ -60,8 +60,9 @@ inline cl::list<std::string>
 inline cl::opt<std::string>
     functionName(withModel, listed, "function", cl::value_desc("name"),
                  cl::desc("The entry, if there are several public functions"));
-inline cl::opt<unsigned> threads(withKernels, listed, "threads", cl::init(1),
-                                 cl::desc("Threads per kernel (default 1)"));
+inline cl::opt<unsigned>
+    threads(withKernels, listed, "threads", cl::init(1),
+            cl::desc("Threads that share each call (default 1)"));
 inline cl::opt<std::string> instructionSet(withModel, listed, "isa",
                                            cl::init("host"),
                                            cl::value_desc("name"),
@@ -78,7 +79,8 @@ inline cl::opt<std::string> statsPath(
     cl::desc(
         "Write the stats as JSON; the model is then written only with -o"));
 inline cl::opt<unsigned>
-    batchSize(inCalibrate, listed, "batch-size", cl::init(8),
+    batchSize(inCalibrate, listed, "batch-size",
+              cl::init(CalibrateOptions().batchSize),
               cl::desc("Samples per call if the first axis is dynamic (default "
                        "8); 0 for a whole file"));
 inline cl::opt<unsigned>

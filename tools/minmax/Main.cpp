@@ -1,16 +1,12 @@
-// The `minmax` command: each subcommand opens files and calls a library.
+// The `minmax` command: each subcommand passes its flags to the library, and
+// writes what comes back.
 
 #include "CommandLine.h"
+#include "Process.h"
 
-#include "minmax/Analysis/Calibrate.h"
-#include "minmax/Analysis/Compare.h"
-#include "minmax/Analysis/QuantizeModel.h"
-#include "minmax/Analysis/Tune.h"
-#include "minmax/Dialect/Inlining.h"
-#include "minmax/Execution/Compile.h"
-#include "minmax/Execution/Files.h"
-#include "minmax/Execution/MemoryLimit.h"
-#include "minmax/Execution/Run.h"
+#include "minmax/API/Model.h"
+#include "minmax/IO/ModuleFile.h"
+#include "minmax/IO/Npy.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
@@ -28,135 +24,75 @@ std::optional<T> getIfGiven(const cl::opt<T> &option) {
   return option.getNumOccurrences() ? std::optional<T>(option) : std::nullopt;
 }
 
-CpuOptions getCpuOptions() { return {!portable, instructionSet, threads}; }
+CpuOptions getCpuOptions() {
+  return {!portable, instructionSet, getIfGiven(threads)};
+}
 
-LogicalResult calibrateModel(ModuleOp module, const Entry &entry,
-                             RangeMap &ranges) {
-  FailureOr<Samples> samples = Samples::open(inputPaths, entry, batchSize);
-  if (failed(samples))
-    return failure();
+SampleFiles getSamples() { return SampleFiles(inputPaths, labelsPath); }
+
+LogicalResult calibrateModel(Model &model, OutputFiles &files) {
   bool isShard = !statsPath.empty() && calibratedPath.getNumOccurrences() == 0;
-  FailureOr<Measurements> measured =
-      calibrate(module, entry, *samples,
-                {getCpuOptions(), workers, distributions, isShard,
-                 getIfGiven(sensitivityRuns)});
-  if (failed(measured) || failed(measured->apply(module, ranges, isShard)))
+  FailureOr<Measurements> measured = model.calibrate(
+      getSamples(), {getCpuOptions(), workers, distributions, isShard,
+                     getIfGiven(sensitivityRuns), batchSize});
+  if (failed(measured) ||
+      failed(files.addIfNamed(statsPath,
+                              [&](raw_ostream &os) { measured->write(os); })) ||
+      (!isShard &&
+       failed(saveModule(model.getModule(), calibratedPath, files))))
     return failure();
-  attachStats(module, ranges);
-  if (statsPath.empty())
-    return saveModule(module, calibratedPath);
-  return writeFile(statsPath, [&](raw_ostream &os) {
-    measured->write(os);
-    return isShard ? success() : saveModule(module, calibratedPath);
-  });
+  return files.commit();
 }
 
-LogicalResult mergeShards(MLIRContext *context) {
-  FailureOr<Measurements> merged = Measurements::merge(shardPaths, context);
-  if (failed(merged))
+LogicalResult mergeShards(MLIRContext *context, OutputFiles &files) {
+  auto write = [&](raw_ostream &os) -> LogicalResult {
+    FailureOr<Measurements> merged = Measurements::merge(shardPaths, context);
+    if (succeeded(merged))
+      merged->write(os);
+    return merged;
+  };
+  return failed(files.add(mergedPath, write)) ? failure() : files.commit();
+}
+
+LogicalResult runModel(const Model &model, OutputFiles &files) {
+  RunOptions options{getCpuOptions(),
+                     !outputPaths.empty() || !labelsPath.empty(),
+                     isProfiled && repeat == 0 ? 10U : repeat, isProfiled};
+  FailureOr<Entry> entry = model.findEntry();
+  if (failed(entry))
     return failure();
-  return writeFile(mergedPath, [&](raw_ostream &os) {
-    merged->write(os);
-    return success();
-  });
-}
-
-/// Nested, so that no file is kept unless all could be written.
-LogicalResult writeOutputs(ArrayRef<std::string> paths,
-                           ArrayRef<Tensor> tensors) {
-  if (paths.empty())
-    return success();
-  return writeFile(paths.front(), [&](raw_ostream &os) {
-    writeNpy(os, tensors.front());
-    return writeOutputs(paths.drop_front(), tensors.drop_front());
-  });
-}
-
-LogicalResult printAccuracy(const Tensor &scores, const Labels &labels) {
-  FailureOr<int64_t> correct = labels.countCorrect(scores, 0, labels.size());
-  if (succeeded(correct))
-    llvm::outs() << llvm::format("accuracy %.2f %%\n",
-                                 100.0 * static_cast<double>(*correct) /
-                                     static_cast<double>(labels.size()));
-  return correct;
-}
-
-LogicalResult runModel(ModuleOp module, const Entry &entry) {
-  if (isProfiled && repeat == 0)
-    repeat = 10;
-  size_t resultCount = entry.type.getNumResults();
+  size_t resultCount = entry->type.getNumResults();
   if (outputPaths.empty()
-          ? repeat == 0 && (labelsPath.empty() || resultCount == 0)
+          ? options.repeat == 0 && (labelsPath.empty() || resultCount == 0)
           : outputPaths.size() != resultCount)
-    return emitError(entry.loc)
+    return emitError(entry->loc)
            << "expected " << resultCount
            << " --output, one per result, but got " << outputPaths.size();
-  FailureOr<Samples> samples = Samples::open(inputPaths, entry, 0);
-  FailureOr<Labels> labels = openLabels(labelsPath, entry);
-  if (failed(samples) || failed(labels))
+  FailureOr<RunOutcome> outcome = model.run(getSamples(), options);
+  if (failed(outcome))
     return failure();
-  Profile profile;
-  FailureOr<Model> model = Model::compile(
-      module, entry, getCpuOptions(),
-      isProfiled ? profile.getInstrumentation() : Instrumentation());
-  if (failed(model))
-    return failure();
-
-  if (!outputPaths.empty() || !labelsPath.empty()) {
-    FailureOr<SmallVector<Tensor>> results = runAll(*model, *samples);
-    if (failed(results) ||
-        (!labelsPath.empty() &&
-         failed(printAccuracy(results->front(), *labels))) ||
-        failed(writeOutputs(outputPaths, *results)))
+  if (std::optional<double> accuracy = outcome->accuracy)
+    llvm::outs() << llvm::format("accuracy %.2f %%\n", *accuracy);
+  for (auto [path, result] : llvm::zip(outputPaths, outcome->results)) {
+    auto write = [&](raw_ostream &os) {
+      writeNpy(os, std::move(result));
+      return success();
+    };
+    if (failed(files.add(path, write)))
       return failure();
   }
-  if (repeat > 0) {
-    FailureOr<Batch> batch = samples->read(0);
-    if (failed(batch))
-      return failure();
-    FailureOr<double> median = measureLatency(*model, *batch, repeat, profile);
-    if (failed(median))
-      return failure();
-    FailureOr<MachineLimits> limits =
-        isProfiled && !portable ? measureLimits(entry.loc, getCpuOptions())
-                                : MachineLimits();
-    if (failed(limits))
-      return failure();
-    if (isProfiled)
-      profile.print(llvm::outs(), *limits);
+  llvm::outs() << outcome->profile;
+  if (std::optional<double> median = outcome->milliseconds)
     llvm::outs() << llvm::format("median %.3f ms\n", *median);
-  }
-  return success();
+  return files.commit();
 }
 
-/// Keeps the file, if there is to be one, only if `writeRest` succeeds too.
-LogicalResult writeIfAsked(StringRef path,
-                           function_ref<void(raw_ostream &)> write,
-                           function_ref<LogicalResult()> writeRest) {
-  if (path.empty())
-    return writeRest();
-  return writeFile(
-      path,
-      [&](raw_ostream &os) {
-        write(os);
-        return writeRest();
-      },
-      FileKind::Findings);
-}
-
-LogicalResult quantizeAndSave(ModuleOp module) {
-  FailureOr<QuantizeOutcome> outcome = quantizeModel(
-      module, {.inputs = inputPaths,
-               .function = functionName,
-               .labels = labelsPath,
-               .options = quantizeOptions,
-               .minSqnr = getIfGiven(minSqnr).value_or(kSoundSqnr),
-               .maxDrop = getIfGiven(maxDrop),
-               .wantsReport = !reportPath.empty(),
-               .cpu = getCpuOptions(),
-               .threads = workers,
-               .batchSize = studyBatchSize,
-               .floatTolerance = getIfGiven(floatTolerance)});
+LogicalResult quantizeAndSave(const Model &model, const StudyOptions &options,
+                              OutputFiles &files) {
+  FailureOr<QuantizeOutcome> outcome =
+      model.quantize(getSamples(), options,
+                     {getIfGiven(minSqnr).value_or(kSoundSqnr),
+                      getIfGiven(maxDrop), !reportPath.empty()});
   if (failed(outcome))
     return failure();
   auto writeReport = [&](raw_ostream &os) {
@@ -165,12 +101,11 @@ LogicalResult quantizeAndSave(ModuleOp module) {
     report.options = StringRef(quantizeOptions + outcome->repair).trim();
     report.writeHtml(os);
   };
-  if (failed(writeIfAsked(reportPath, writeReport, [&] {
-        return writeIfAsked(
-            recipeOutPath,
-            [&](raw_ostream &os) { writeRecipe(os, outcome->rules); },
-            [&] { return saveModule(*outcome->module, quantizedPath); });
-      })))
+  auto writeRules = [&](raw_ostream &os) { writeRecipe(os, outcome->rules); };
+  if (failed(files.addIfNamed(reportPath, writeReport, FileKind::Findings)) ||
+      failed(files.addIfNamed(recipeOutPath, writeRules, FileKind::Findings)) ||
+      failed(saveModule(*outcome->module, quantizedPath, files)) ||
+      failed(files.commit()))
     return failure();
   bool isOutputTaken =
       quantizedPath == "-" || reportPath == "-" || recipeOutPath == "-";
@@ -178,19 +113,18 @@ LogicalResult quantizeAndSave(ModuleOp module) {
   return success();
 }
 
-LogicalResult compareModel(const Study &study) {
-  FailureOr<Comparison> comparison = compare(study);
+LogicalResult compareModel(const Model &model, const StudyOptions &options,
+                           OutputFiles &files) {
+  FailureOr<Comparison> comparison = model.compare(getSamples(), options);
   if (failed(comparison))
     return failure();
   comparison->title = llvm::sys::path::filename(modelPath);
   comparison->options = quantizeOptions;
-  if (failed(writeIfAsked(
-          jsonPath, [&](raw_ostream &os) { comparison->writeJson(os); },
-          [&] {
-            return writeIfAsked(
-                reportPath, [&](raw_ostream &os) { comparison->writeHtml(os); },
-                [] { return success(); });
-          })))
+  auto writeJson = [&](raw_ostream &os) { comparison->writeJson(os); };
+  auto writeHtml = [&](raw_ostream &os) { comparison->writeHtml(os); };
+  if (failed(files.addIfNamed(jsonPath, writeJson, FileKind::Findings)) ||
+      failed(files.addIfNamed(reportPath, writeHtml, FileKind::Findings)) ||
+      failed(files.commit()))
     return failure();
   if (jsonPath != "-" && reportPath != "-")
     comparison->print(llvm::outs(), worstCount);
@@ -204,38 +138,37 @@ LogicalResult compareModel(const Study &study) {
   return failure();
 }
 
-LogicalResult tuneModel(const Study &study) {
+LogicalResult tuneModel(const Model &model, const StudyOptions &options,
+                        OutputFiles &files) {
   bool meetsGoal = false;
-  // Opened first, so that no search is lost to a bad path.
-  LogicalResult written = writeFile(
-      recipePath,
-      [&](raw_ostream &os) -> LogicalResult {
-        FailureOr<Tuned> tuned =
-            tune(study, {getIfGiven(minSqnr), getIfGiven(maxDrop), timeBudget},
-                 llvm::errs());
-        if (failed(tuned))
-          return failure();
-        writeRecipe(os, tuned->rules);
-        meetsGoal = tuned->meetsGoal;
-        return success();
-      },
-      FileKind::Findings);
-  return success(succeeded(written) && meetsGoal);
+  // The file is opened first, so that no search is lost to a bad path.
+  auto search = [&](raw_ostream &os) -> LogicalResult {
+    FailureOr<Tuned> tuned = model.tune(
+        getSamples(), options,
+        {getIfGiven(minSqnr), getIfGiven(maxDrop), timeBudget}, llvm::errs());
+    if (failed(tuned))
+      return failure();
+    writeRecipe(os, tuned->rules);
+    meetsGoal = tuned->meetsGoal;
+    return success();
+  };
+  return success(succeeded(files.add(recipePath, search, FileKind::Findings)) &&
+                 succeeded(files.commit()) && meetsGoal);
 }
 
-LogicalResult studyModel(ModuleOp module, const Entry &entry) {
-  QuantizeOptions options;
-  if (failed(parseOptions(quantizeOptions, options, module.getContext())))
+LogicalResult studyModel(const Model &model, OutputFiles &files) {
+  StudyOptions options{.cpu = getCpuOptions(),
+                       .threads = workers,
+                       .batchSize = studyBatchSize,
+                       .floatTolerance = getIfGiven(floatTolerance)};
+  if (llvm::Error error = options.config.parse(quantizeOptions)) {
+    llvm::WithColor::error()
+        << "--quantize: " << llvm::toString(std::move(error)) << "\n";
     return failure();
-  FailureOr<Samples> samples = Samples::open(inputPaths, entry, studyBatchSize);
-  FailureOr<Labels> labels = openLabels(labelsPath, entry);
-  if (failed(samples) || failed(labels))
-    return failure();
-  Study study{module,   entry,
-              *samples, labelsPath.empty() ? nullptr : &*labels,
-              options,  getCpuOptions(),
-              workers,  getIfGiven(floatTolerance)};
-  return compareCommand ? compareModel(study) : tuneModel(study);
+  }
+  return (quantizeCommand  ? quantizeAndSave
+          : compareCommand ? compareModel
+                           : tuneModel)(model, options, files);
 }
 
 /// What is wrong with the command line, beyond what its parser checks.
@@ -257,38 +190,26 @@ StringRef findMisuse() {
 }
 
 LogicalResult useModel(const std::shared_ptr<llvm::SourceMgr> &sources,
-                       MLIRContext *context) {
+                       MLIRContext *context, OutputFiles &files) {
   OwningOpRef<ModuleOp> module = loadModule(modelPath, sources, context);
   if (!module)
     return failure();
-  if (quantizeCommand)
-    return quantizeAndSave(*module);
-  if (calibrateCommand)
-    inlineSharedFunctions(*module);
-  // First, since calibrated types hide the entry's float signature.
-  FailureOr<RangeMap> ranges = takeStats(*module);
-  if (failed(ranges))
-    return failure();
-  FailureOr<Entry> entry = Entry::find(*module, functionName);
-  if (failed(entry))
-    return failure();
+  Model model(std::move(module), functionName);
   if (compileCommand)
-    return compileToFile(*module, *entry, getCpuOptions(), binaryPath,
-                         symbolPrefix);
-  if (compareCommand || tuneCommand) {
-    attachStats(*module, *ranges);
-    return studyModel(*module, *entry);
-  }
-  return runCommand ? runModel(*module, *entry)
-                    : calibrateModel(*module, *entry, *ranges);
+    return failed(
+               model.compile(binaryPath, symbolPrefix, getCpuOptions(), files))
+               ? failure()
+               : files.commit();
+  if (calibrateCommand)
+    return calibrateModel(model, files);
+  return runCommand ? runModel(model, files) : studyModel(model, files);
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  keepFreedPages();
-  exitWhenOutOfMemory();
+  setUpProcess();
   for (cl::SubCommand *command : cl::getRegisteredSubcommands())
     cl::HideUnrelatedOptions(category, *command);
   cl::SetVersionPrinter(
@@ -301,13 +222,14 @@ int main(int argc, char **argv) {
   }
 
   DialectRegistry registry;
-  registerDialects(registry);
+  setUpRegistry(registry);
   MLIRContext context(registry);
   context.allowUnregisteredDialects(allowUnregistered);
   context.printOpOnDiagnostic(false);
   auto sources = std::make_shared<llvm::SourceMgr>();
   SourceMgrDiagnosticHandler diagnostics(*sources, &context);
-  LogicalResult result =
-      mergeCommand ? mergeShards(&context) : useModel(sources, &context);
+  OutputFiles files = createOutputFiles(&context);
+  LogicalResult result = mergeCommand ? mergeShards(&context, files)
+                                      : useModel(sources, &context, files);
   return succeeded(result) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -16,6 +16,13 @@ Expr widen(Expr element);
 /// is the back end's to emit.
 Expr emitPointwise(Operation *op, ArrayRef<Expr> in);
 
+/// Takes one operand's zero point out of a sum of products, given the sum of
+/// the other operand: sum((a - za) b) = sum(a b) - za sum(b). For two zero
+/// points, apply it again with `otherSum` = sum(a - za).
+inline Expr subtractZeroPoint(Expr products, Expr zeroPoint, Expr otherSum) {
+  return products - zeroPoint * otherSum;
+}
+
 /// The arithmetic of a max_pool or sum_pool.
 struct PoolSteps {
   PoolSteps(ImplicitLocOpBuilder &b, Operation *pool);

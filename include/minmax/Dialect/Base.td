@@ -2,6 +2,7 @@
 #define MINMAX_DIALECT_BASE_TD
 
 include "minmax/Dialect/Interfaces.td"
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -23,7 +24,7 @@ def MinMax_Dialect : Dialect {
     point. Sums, differences, affine ops, clamps and pools take and give such types;
     products and norms only give them.
 
-    An isolated convolution, linear layer, matmul or gather has quantized or
+    A float-to-float convolution, linear layer, matmul or gather has quantized or
     rounded operands, but an `f32` bias and result.
 
     Operands of a pointwise op have the rank of its result, and broadcast along
@@ -31,7 +32,7 @@ def MinMax_Dialect : Dialect {
 
     The dialect also verifies the `minmax.stats` attribute, a dictionary with
     finite numbers `min <= max` that gives the range of a float tensor. `docs/stats.md`
-    has its other keys. Within the pipeline, `minmax.scheme` holds the settings
+    has its other keys. Within the pipeline, `minmax.scheme` holds the `#minmax.scheme`
     of a module or an op.
   }];
   let dependentDialects = [
@@ -41,9 +42,24 @@ def MinMax_Dialect : Dialect {
     "::mlir::quant::QuantDialect",
     "::mlir::tensor::TensorDialect",
   ];
+  let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
+}
+
+def MinMax_SchemeAttr : AttrDef<MinMax_Dialect, "Scheme"> {
+  let mnemonic = "scheme";
+  let summary = "How an op is to be quantized";
+  let description = [{
+    It is written as the options of `--quantize-minmax` are.
+
+    ```mlir
+    #minmax.scheme<"weight-type=i4 dynamic=true">
+    ```
+  }];
+  let parameters = (ins "::mlir::minmax::Scheme":$value);
+  let hasCustomAssemblyFormat = 1;
 }
 
 def MinMax_Quantized

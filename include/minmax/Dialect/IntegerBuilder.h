@@ -21,9 +21,9 @@ public:
   /// activation times one of the weight's row. A parameter is unchanged.
   virtual Value getCodes(Value operand) = 0;
 
-  /// The grid of an activation, or of the result.
+  /// The quantization parameters of an activation, or of the result.
   virtual Uniform getGrid(Value value) const = 0;
-  /// One grid for each index of the weight's first axis.
+  /// Those of each index of the weight's first axis.
   virtual std::vector<Uniform> getRowGrids(Value weight) const = 0;
 
   /// The codes of the result, from a tensor of `i32` in steps of `units`: one
@@ -32,7 +32,7 @@ public:
   virtual Value rescale(Value sums, ArrayRef<double> units) = 0;
 
   /// The whole form of an op that only moves or picks values: the same op, on
-  /// codes. Null unless its activations have the grid of its result.
+  /// codes. Null unless its activations have the parameters of its result.
   virtual Value moveCodes() = 0;
 };
 

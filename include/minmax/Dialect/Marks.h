@@ -26,8 +26,12 @@ inline constexpr llvm::StringLiteral kSignatureAttrName = "tensor_signature",
                                          "tensor_argument_attrs",
                                      kResultAttrsName = "tensor_result_attrs";
 
-/// On a function that `minmax-to-kernels` generated.
+/// On a function that holds just loops: it allocates nothing and cannot fail.
 inline constexpr llvm::StringLiteral kKernelAttrName = "kernel";
+
+/// On a kernel from `minmax-emit-kernels`, until it is scheduled. Its first
+/// arguments are a range of tasks and one thread's scratch memory.
+inline constexpr llvm::StringLiteral kTakesTasksAttrName = "takes_tasks";
 
 /// On an op that `minmax-assign-types{explain}` left in float.
 inline constexpr llvm::StringLiteral kWhyFloatAttrName = "why_float";

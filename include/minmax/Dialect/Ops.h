@@ -3,7 +3,7 @@
 #ifndef MINMAX_DIALECT_OPS_H
 #define MINMAX_DIALECT_OPS_H
 
-#include "minmax/Numerics/Range.h"
+#include "minmax/Numerics/Scheme.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -54,10 +54,10 @@ LogicalResult verifyBroadcast(Operation *op);
 
 /// Whether `type` is that of an activation with codes of up to 8 bits, one zero
 /// point, and a scale for each index of its last axis.
-bool hasChannelGrids(Type type);
+bool hasChannelScales(Type type);
 /// Whether such a type may be that of the result of `op`, and of its inputs.
-bool givesChannelGrids(Operation *op);
-bool takesChannelGrids(Operation *op);
+bool givesChannelScales(Operation *op);
+bool takesChannelScales(Operation *op);
 
 /// Each element of the result depends on one element of each operand.
 template <typename ConcreteOp>
@@ -77,7 +77,10 @@ void attachTensorModels(MLIRContext &context);
 } // namespace mlir::minmax
 
 #include "minmax/Dialect/Dialect.h.inc"
+#include "minmax/Dialect/Enums.h.inc"
 #include "minmax/Dialect/Interfaces.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "minmax/Dialect/Attributes.h.inc"
 #define GET_OP_CLASSES
 #include "minmax/Dialect/Ops.h.inc"
 

@@ -18,9 +18,9 @@ bool isQuantizedModel(Operation *root);
 bool isTosa(Operation *op);
 
 /// Whether `op` is a TOSA convolution or matmul.
-bool isHeavyTosaOp(Operation *op);
+bool isTosaContraction(Operation *op);
 
-/// Whether `op` is a function that `minmax-to-kernels` generated.
+/// Whether `op` is a function that is marked as a kernel.
 bool isKernel(Operation *op);
 
 /// Whether `op`, which may be null, is a clamp at 0 with no upper bound.

@@ -10,20 +10,22 @@ namespace mlir::minmax {
 
 inline constexpr llvm::StringLiteral kSchemeAttrName = "minmax.scheme";
 
+/// Null if neither `op` nor its module has one.
+SchemeAttr getSchemeAttr(Operation *op);
 Scheme getScheme(Operation *op);
-/// The same as text.
-StringRef getSettings(Operation *op);
-/// `settings` start with a space.
+void setScheme(Operation *op, const Scheme &scheme);
+/// `settings` must be valid.
 void addSettings(Operation *op, StringRef settings);
 
 /// Whether `lhs` loses less of an activation than `rhs`. It is a total order on
-/// the settings that decide a grid, so a choice by it is never a matter of
-/// luck.
+/// the settings that decide the parameters, so a choice by it is never a matter
+/// of luck.
 bool isFiner(const Scheme &lhs, const Scheme &rhs);
 
-/// A tensor has one grid: that of the finest static scheme among the ops that
-/// compute on it, or if there is none, that of its producer. A mask has none.
-std::optional<Scheme> findGridScheme(Value tensor);
+/// A tensor has one set of parameters: those of the finest static scheme among
+/// the ops that compute on it, or if there is none, that of its producer. A
+/// mask has none.
+std::optional<Scheme> findTensorScheme(Value tensor);
 
 /// As ops name a format: `i4`, `ui8`, `f8E4M3FN`.
 Type getFormatType(MLIRContext *context, Format format);

@@ -3,7 +3,8 @@
 #ifndef MINMAX_EXECUTION_COMPILE_H
 #define MINMAX_EXECUTION_COMPILE_H
 
-#include "minmax/Execution/Entry.h"
+#include "minmax/IO/Entry.h"
+#include "minmax/IO/OutputFiles.h"
 #include "minmax/Pipelines/Pipelines.h"
 
 namespace mlir::minmax {
@@ -13,7 +14,7 @@ namespace mlir::minmax {
 /// place.
 LogicalResult compileToFile(ModuleOp module, const Entry &entry,
                             const CpuOptions &options, StringRef path,
-                            StringRef name);
+                            StringRef name, OutputFiles &files);
 
 } // namespace mlir::minmax
 

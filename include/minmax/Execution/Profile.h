@@ -3,7 +3,7 @@
 #ifndef MINMAX_EXECUTION_PROFILE_H
 #define MINMAX_EXECUTION_PROFILE_H
 
-#include "minmax/Execution/Model.h"
+#include "minmax/Execution/Executable.h"
 
 #include <chrono>
 

@@ -4,7 +4,7 @@
 #ifndef MINMAX_IMPORT_MEASUREMENTS_H
 #define MINMAX_IMPORT_MEASUREMENTS_H
 
-#include "minmax/Import/InputFile.h"
+#include "minmax/IO/InputFile.h"
 #include "minmax/Import/ModuleStats.h"
 #include "minmax/Numerics/Observer.h"
 

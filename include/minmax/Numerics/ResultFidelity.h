@@ -27,22 +27,22 @@ public:
 
     double getSqnr() const { return toDecibels(noiseShare); }
   };
-  Verdict judge() const;
+  Verdict getVerdict() const;
 
 private:
   /// Of the finite values of the reference at some places.
-  struct Sums {
+  struct Accumulators {
     double count = 0, total = 0, squares = 0, error = 0, noise = 0;
 
-    Sums &operator+=(const Sums &other);
+    Accumulators &operator+=(const Accumulators &other);
     /// The energy about the mean; 0 if that is lost in the rounding of floats.
     double getSpread() const;
   };
-  using Axis = std::vector<Sums>;
+  using Axis = std::vector<Accumulators>;
 
-  static void judgeAxis(const Axis &axis, size_t number, Verdict &verdict);
+  static void checkAxis(const Axis &axis, size_t number, Verdict &verdict);
 
-  Sums whole;
+  Accumulators whole;
   /// The energies of the signal and the noise, each about its rows' means.
   double rowSignal = 0, rowNoise = 0;
   /// For each index of each axis. An axis whose size varies has none.

@@ -53,6 +53,12 @@ struct Scheme {
 
   /// Applies `settings`, such as "weight-type=i4 dynamic", in order.
   llvm::Error apply(llvm::StringRef settings);
+  /// The inverse: each setting that was given or is not its default, after a
+  /// space.
+  std::string getSettings() const;
+  bool operator==(const Scheme &other) const {
+    return getSettings() == other.getSettings();
+  }
   /// Fails if one of `settings`, which were applied last, makes no sense beside
   /// the rest. Settings from before that no longer apply are just ignored, and
   /// so is an unused size or share if `isOpen` to more settings.
@@ -69,13 +75,25 @@ struct Scheme {
                           granularity == Granularity::Group);
   }
   /// Whether ops pass codes on to each other. If not, each matmul, convolution
-  /// and embedding is isolated: it takes floats and gives floats.
-  bool chains() const {
+  /// and embedding is float to float: it rounds its input, and gives floats.
+  bool isIntegerToInteger() const {
     return isStatic() && !needsChannels() && activations.isInteger() &&
            activations.bits <= 8 && weights.format.isInteger() &&
            weights.granularity != Granularity::Group;
   }
 };
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+inline llvm::hash_code hash_value(const Scheme &scheme) {
+  return llvm::hash_value(scheme.getSettings());
+}
+
+/// As a setting spells it, such as "channel".
+llvm::StringRef getGranularityName(Granularity granularity);
+
+/// Each key of `settings` with its value, which may be empty.
+llvm::SmallVector<std::pair<llvm::StringRef, llvm::StringRef>>
+splitSettings(llvm::StringRef settings);
 
 /// One setting, as an option of the pipeline and as a key of a recipe.
 struct SchemeKey {

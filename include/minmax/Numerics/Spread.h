@@ -1,4 +1,4 @@
-// How a tensor's values are spread, and how well a grid serves them.
+// How a tensor's values are spread, and how well quantization serves them.
 
 #ifndef MINMAX_NUMERICS_SPREAD_H
 #define MINMAX_NUMERICS_SPREAD_H
@@ -45,10 +45,10 @@ private:
   double squaredWidths = 0, tokens = 0;
 };
 
-struct GridUse {
+struct RoundingStats {
   /// One for the tensor or one per channel. Empty if found at run time.
-  std::vector<Uniform> grids;
-  /// If set, the grids give only scales and limits.
+  std::vector<Uniform> allParams;
+  /// If set, the parameters give only scales and limits.
   bool isFloat8 = false;
 
   double count = 0, saturated = 0;

@@ -1,4 +1,4 @@
-// MinMax parameters of a uniform grid, as docs/numerics.md defines them.
+// The parameters of uniform quantization, as docs/numerics.md defines them.
 
 #ifndef MINMAX_NUMERICS_UNIFORM_H
 #define MINMAX_NUMERICS_UNIFORM_H
@@ -38,7 +38,7 @@ inline constexpr double kMaxMagnitude = 0x1p60;
 /// Adding this to an f32 under 2^22 leaves its rounding in the low bits.
 inline constexpr float kRoundingBias = 0x1.8p23f;
 
-/// The grid `real = (code - zeroPoint) * scale`.
+/// Quantization parameters: `real = (code - zeroPoint) * scale`.
 struct Uniform {
   float scale;
   int32_t zeroPoint;

@@ -23,6 +23,17 @@ struct QuantizeConfig {
   unsigned threads = 1;
   bool explain = false;
   bool integerOnly = false;
+  /// More of the scheme, as text such as " weight-type=i4". It is checked when
+  /// the pipeline runs.
+  std::string settings;
+
+  bool isIntegerOnly() const {
+    return integerOnly || integerNorms || target == QuantizeTarget::Tosa;
+  }
+  /// All of the scheme as text.
+  std::string getSettings() const { return scheme.getSettings() + settings; }
+  /// Sets the fields that `options` name, as in "target=tosa weight-type=i4".
+  llvm::Error parse(llvm::StringRef options);
 };
 
 } // namespace mlir::minmax

@@ -2,8 +2,8 @@
 
 #include "minmax/Dialect/Arithmetic.h"
 #include "minmax/Dialect/Constants.h"
-#include "minmax/Dialect/Evaluator.h"
 #include "minmax/Dialect/Rewriting.h"
+#include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Numerics/Weights.h"
 #include "minmax/Passes.h"
 
@@ -124,9 +124,11 @@ static Value foldZeroPointIntoBias(B &b, Op op) {
         b, shapeOf(op.getBias()),
         foldZeroPoint(*weights, *bias, op.getInputZeroPoint()));
   size_t rank = shapeOf(op.getWeight()).size();
-  return createGeneric(
-      b, {{op.getWeight(), getLoops(b, rank)}}, op.getBias(), rank - 1,
-      [&](ArrayRef<Expr> e) { return e[1] - e[0] * op.getInputZeroPoint(); });
+  return createGeneric(b, {{op.getWeight(), getLoops(b, rank)}}, op.getBias(),
+                       rank - 1, [&](ArrayRef<Expr> e) {
+                         return subtractZeroPoint(
+                             e[1], e[1].constant(op.getInputZeroPoint()), e[0]);
+                       });
 }
 
 template <typename Op>

@@ -2,7 +2,7 @@
 
 #include "Lowerings.h"
 
-#include "minmax/Dialect/Evaluator.h"
+#include "minmax/Interpreter/Evaluator.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
