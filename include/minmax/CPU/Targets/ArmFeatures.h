@@ -20,8 +20,8 @@ struct ArmFeature {
 };
 
 inline constexpr unsigned kHwcap = 16, kHwcap2 = 26;
-inline constexpr ArmFeature kArmFeatures[] = {{"neon", kHwcap, 1},
-                                              {"dotprod", kHwcap, 20}};
+inline constexpr ArmFeature kArmFeatures[] = {
+    {"neon", kHwcap, 1}, {"dotprod", kHwcap, 20}, {"i8mm", kHwcap2, 13}};
 
 inline bool ArmFeature::isOnHost() const {
 #if defined(__aarch64__) && defined(__linux__)
