@@ -38,6 +38,18 @@ if shutil.which("clang", path=config.environment["PATH"]):
 if config.installs == "1":
     config.available_features.add("install-rules")
 
+# A test of an instruction set that this machine lacks is reported as unsupported.
+flags = set(Path("/proc/cpuinfo").read_text().split())
+for isa, needs in {
+    "avx2": {"avx2", "fma"},
+    "avx-vnni": {"avx_vnni"},
+    "avx512-vnni": {"avx512_vnni"},
+    "avx512-vbmi": {"avx512_vnni", "avx512vbmi"},
+    "neon-dot": {"asimddp"},
+    "neon-i8mm": {"asimddp", "i8mm"},
+}.items():
+    if needs <= flags:
+        config.available_features.add(isa)
 if shutil.which("chromium"):
     config.available_features.add("browser")
 

@@ -126,9 +126,8 @@ void Header::print(raw_ostream &os) const {
      << "void " << prefix << "_release(void *workspace);\n\n"
      << "/* Sets the threads of later calls. Returns NULL, or why it cannot. "
         "More\n"
-        "   than one loads OpenMP, and each kernel then allocates and frees a "
-        "block.\n"
-        "   Do not call it from two threads at once. */\n"
+        "   than one loads OpenMP. With more than it was compiled for, a call\n"
+        "   allocates. Do not call this from two threads at once. */\n"
      << "const char *" << prefix << "_set_threads(int64_t threads);\n\n"
      << "/* " << macro
      << "_WORKSPACE_BYTES, for callers without this header. */\n"

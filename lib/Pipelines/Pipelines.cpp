@@ -108,6 +108,7 @@ void buildBufferPipeline(OpPassManager &pm, const CpuOptions &options) {
 }
 
 void buildLLVMPipeline(OpPassManager &pm, const CpuOptions &options) {
+  pm.addPass(createReserveScratchPass({options.threads.value_or(1)}));
   addMemoryPlanning(pm);
   pm.addPass(createScheduleKernelsPass({options.threads.value_or(1)}));
   addLoweringToLLVM(pm);

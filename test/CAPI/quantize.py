@@ -1,6 +1,8 @@
 # RUN: %python-test
 """A C program meets each failure, then makes a model that computes the right values."""
 
+from pathlib import Path
+
 import numpy as np
 
 from support import tools
@@ -21,6 +23,7 @@ x = np.random.default_rng(0).uniform(-1.5, 2, (200, 2)).astype(np.float32)
 np.save("x.npy", x)
 text = tools.call("minmax-test-c", model, "x.npy").stdout
 assert "minmax.linear" in text and "!quant.uniform<i8" in text, text
+assert "int8_run" in Path("int8.h").read_text() and Path("int8.o").exists()
 
 expected = x @ np.array([[1.27, 12.7], [0.5, -5.0]])
 (actual,) = tools.run(tools.write("int8.mlir", text), [x])

@@ -35,7 +35,7 @@ module attributes {ptq.measured} {
 
 // Of two equal products, only the one whose noise matters gets more than int8.
 // CHECK-LABEL: @sensitive_product
-// CHECK: minmax.matmul {{.*}}minmax.scheme = " activation-type=i16"
+// CHECK: minmax.matmul {{.*}}minmax.scheme = #minmax.scheme<"activation-type=i16">
 // CHECK: minmax.matmul
 // CHECK-NOT: minmax.scheme
 // CHECK: return

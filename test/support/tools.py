@@ -45,6 +45,12 @@ def save_inputs(model: Path, inputs: Sequence[Input]) -> list[str]:
     return flags
 
 
+def plan_kernels(model: Path, isa: str) -> str:
+    """The module with the CPU back end's choices, as `minmax run` makes them."""
+    passes = ["make-integer", f"select-rescales=isa={isa}", "form-kernels", f"plan-kernels=isa={isa}"]
+    return call("minmax-opt", model, *(f"--minmax-{name}" for name in passes)).stdout
+
+
 def quantize(model: Path, target: str, options: str = "strict=true") -> Path:
     output = Path(f"{model.stem}.{target}.mlir")
     call("minmax-opt", model, f"--quantize-minmax=target={target} {options}", "-o", output)

@@ -33,6 +33,10 @@ inline constexpr llvm::StringLiteral kKernelAttrName = "kernel";
 /// arguments are a range of tasks and one thread's scratch memory.
 inline constexpr llvm::StringLiteral kTakesTasksAttrName = "takes_tasks";
 
+/// On the call of such a kernel: how many threads its scratch memory has room
+/// for.
+inline constexpr llvm::StringLiteral kReservedAttrName = "reserved_threads";
+
 /// On an op that `minmax-assign-types{explain}` left in float.
 inline constexpr llvm::StringLiteral kWhyFloatAttrName = "why_float";
 

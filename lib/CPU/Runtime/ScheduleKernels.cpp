@@ -4,10 +4,12 @@
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Passes.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::minmax {
+#define GEN_PASS_DEF_RESERVESCRATCHPASS
 #define GEN_PASS_DEF_SCHEDULEKERNELSPASS
 #include "minmax/Passes.h.inc"
 
@@ -27,9 +29,14 @@ static bool takesWords(func::FuncOp kernel) {
     return argument.getArgNumber() != kScratchArgument &&
            argument.getType().isIndex();
   };
+  auto isBytes = [](Type type) {
+    return cast<MemRefType>(type).getRank() == 1 &&
+           getElementTypeOrSelf(type).isInteger(8);
+  };
   return !kernel.isExternal() && kernel.getNumResults() == 0 &&
          kernel.getNumArguments() >= kFirstOperand &&
-         llvm::all_of(kernel.getArguments(), isWord);
+         llvm::all_of(kernel.getArguments(), isWord) &&
+         isBytes(kernel.getArgumentTypes()[kScratchArgument]);
 }
 
 static Value locateWord(ImplicitLocOpBuilder &b, Value words, size_t index) {
@@ -85,6 +92,7 @@ static void callThroughTeam(func::CallOp call, func::FuncOp kernel,
   Value function = func::ConstantOp::create(b, kernel.getFunctionType(),
                                             call.getCalleeAttr());
   Value scratch = call.getOperand(kScratchArgument);
+  auto reserved = call->getAttrOfType<IntegerAttr>(kReservedAttrName);
   auto team = LLVM::CallOp::create(
       b, TypeRange(), kTeamRunName,
       ValueRange{
@@ -92,7 +100,9 @@ static void callThroughTeam(func::CallOp call, func::FuncOp kernel,
               .getResult(0),
           call.getOperand(1),
           LLVM::IntToPtrOp::create(b, words.getType(), toWord(b, scratch)),
-          toWord(b, b.createOrFold<memref::DimOp>(scratch, 0)), words});
+          toWord(b, b.createOrFold<memref::DimOp>(scratch, 0)),
+          arith::ConstantIntOp::create(b, reserved ? reserved.getInt() : 1, 64),
+          words});
   team->setDiscardableAttrs(llvm::to_vector(call->getDiscardableAttrs()));
   call.erase();
 }
@@ -117,7 +127,42 @@ static void scheduleCalls(func::FuncOp caller,
     callThroughTeam(call, kernels.at(call.getCallee()), words);
 }
 
+static void reserveScratch(func::CallOp call, memref::AllocOp own,
+                           int64_t threads) {
+  ImplicitLocOpBuilder b(own.getLoc(), own);
+  Value bytes = b.createOrFold<arith::MulIOp>(
+      getValueOrCreateConstantIndexOp(b, b.getLoc(),
+                                      own.getMixedSizes().front()),
+      arith::ConstantIndexOp::create(b, threads));
+  auto all =
+      memref::AllocOp::create(b, getAsOpFoldResult(bytes), b.getI8Type());
+  all.setAlignmentAttr(own.getAlignmentAttr());
+  own.replaceAllUsesWith(Value(memref::ViewOp::create(
+      b, own.getType(), all, arith::ConstantIndexOp::create(b, 0),
+      own.getDynamicSizes())));
+  own.erase();
+  call->setAttr(kReservedAttrName, b.getI64IntegerAttr(threads));
+}
+
 namespace {
+struct ReserveScratch : impl::ReserveScratchPassBase<ReserveScratch> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(checkThreadCount(threads, getOperation().getLoc())))
+      return signalPassFailure();
+    SymbolTable symbols(getOperation());
+    getOperation().walk([&](func::CallOp call) {
+      auto kernel = symbols.lookup<func::FuncOp>(call.getCallee());
+      if (threads > 1 && kernel && kernel->hasAttr(kTakesTasksAttrName) &&
+          takesWords(kernel))
+        if (auto own = call.getOperand(kScratchArgument)
+                           .getDefiningOp<memref::AllocOp>())
+          reserveScratch(call, own, threads);
+    });
+  }
+};
+
 struct ScheduleKernels : impl::ScheduleKernelsPassBase<ScheduleKernels> {
   using Base::Base;
 

@@ -4,16 +4,17 @@
 
 namespace mlir::minmax {
 
-/// The calling thread uses the scratch memory that was planned for the kernel,
-/// so the workspace does not depend on the number of threads. The others get
-/// theirs from the heap; if that fails, the caller works alone.
+/// The workspace has scratch memory for the default number of threads. With
+/// more, all but the caller get theirs from the heap; if that fails, it works
+/// alone.
 static constexpr llvm::StringLiteral kTeamFunctions = R"mlir(
 !job = !llvm.struct<(ptr, i64, ptr, i64, ptr, i64, ptr)>
 llvm.func @malloc(i64) -> !llvm.ptr
 llvm.func @free(!llvm.ptr)
 
 llvm.func internal @minmax.team.run(%kernel: !llvm.ptr, %tasks: i64, %scratch: !llvm.ptr,
-                                    %bytes: i64, %operands: !llvm.ptr) attributes {no_inline} {
+                                    %bytes: i64, %reserved: i64, %operands: !llvm.ptr)
+    attributes {no_inline} {
   %zero = llvm.mlir.constant(0 : i64) : i64
   %one = llvm.mlir.constant(1 : i64) : i64
   %job = llvm.alloca %one x !job : (i64) -> !llvm.ptr
@@ -21,21 +22,25 @@ llvm.func internal @minmax.team.run(%kernel: !llvm.ptr, %tasks: i64, %scratch: !
   %threads = llvm.load %setting atomic acquire {alignment = 8} : !llvm.ptr -> i64
   %shares = llvm.intr.smin(%threads, %tasks) : (i64, i64) -> i64
   %is_shared = llvm.icmp "sgt" %shares, %one : i64
-  llvm.cond_br %is_shared, ^allocate, ^alone
+  llvm.cond_br %is_shared, ^share, ^alone
+^share:
+  %null = llvm.mlir.zero : !llvm.ptr
+  %next = llvm.getelementptr %scratch[%bytes] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+  %has_room = llvm.icmp "sle" %shares, %reserved : i64
+  llvm.cond_br %has_room, ^fork(%next, %null : !llvm.ptr, !llvm.ptr), ^allocate
 ^allocate:
   %others = llvm.sub %shares, %one : i64
   %line = llvm.mlir.constant(64 : i64) : i64
   %needed = llvm.mul %others, %bytes : i64
   %padded = llvm.add %needed, %line : i64
   %block = llvm.call @malloc(%padded) : (i64) -> !llvm.ptr
-  %null = llvm.mlir.zero : !llvm.ptr
-  %failed = llvm.icmp "eq" %block, %null : !llvm.ptr
-  llvm.cond_br %failed, ^alone, ^fork
-^fork:
   %address = llvm.ptrtoint %block : !llvm.ptr to i64
   %excess = llvm.urem %address, %line : i64
   %skipped = llvm.sub %line, %excess : i64
   %aligned = llvm.getelementptr %block[%skipped] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+  %failed = llvm.icmp "eq" %block, %null : !llvm.ptr
+  llvm.cond_br %failed, ^alone, ^fork(%aligned, %block : !llvm.ptr, !llvm.ptr)
+^fork(%rest: !llvm.ptr, %owned: !llvm.ptr):
   %0 = llvm.mlir.poison : !job
   %1 = llvm.insertvalue %kernel, %0[0] : !job
   %2 = llvm.insertvalue %tasks, %1[1] : !job
@@ -43,7 +48,7 @@ llvm.func internal @minmax.team.run(%kernel: !llvm.ptr, %tasks: i64, %scratch: !
   %4 = llvm.insertvalue %bytes, %3[3] : !job
   %5 = llvm.insertvalue %operands, %4[4] : !job
   %6 = llvm.insertvalue %shares, %5[5] : !job
-  %7 = llvm.insertvalue %aligned, %6[6] : !job
+  %7 = llvm.insertvalue %rest, %6[6] : !job
   llvm.store %7, %job : !job, !llvm.ptr
   %openmp = llvm.mlir.addressof @minmax.team.openmp : !llvm.ptr
   %parallel = llvm.load %openmp : !llvm.ptr -> !llvm.ptr
@@ -52,7 +57,7 @@ llvm.func internal @minmax.team.run(%kernel: !llvm.ptr, %tasks: i64, %scratch: !
   %count = llvm.trunc %threads : i64 to i32
   %flags = llvm.mlir.constant(0 : i32) : i32
   llvm.call %parallel(%work, %job, %count, %flags) : !llvm.ptr, (!llvm.ptr, !llvm.ptr, i32, i32) -> ()
-  llvm.call @free(%block) : (!llvm.ptr) -> ()
+  llvm.call @free(%owned) : (!llvm.ptr) -> ()
   llvm.return
 ^alone:
   llvm.call %kernel(%zero, %tasks, %scratch, %operands) : !llvm.ptr, (i64, i64, !llvm.ptr, !llvm.ptr) -> ()
@@ -68,7 +73,7 @@ llvm.func internal @minmax.team.work(%place: !llvm.ptr) {
   %bytes = llvm.extractvalue %job[3] : !job
   %operands = llvm.extractvalue %job[4] : !job
   %wanted = llvm.extractvalue %job[5] : !job
-  %heap = llvm.extractvalue %job[6] : !job
+  %rest = llvm.extractvalue %job[6] : !job
   %table = llvm.mlir.addressof @minmax.team.openmp : !llvm.ptr
   %openmp = llvm.load %table : !llvm.ptr -> !llvm.array<3 x ptr>
   %get_number = llvm.extractvalue %openmp[1] : !llvm.array<3 x ptr>
@@ -88,7 +93,7 @@ llvm.func internal @minmax.team.work(%place: !llvm.ptr) {
   %end = llvm.udiv %3, %shares : i64
   %other = llvm.sub %share, %one : i64
   %offset = llvm.mul %other, %bytes : i64
-  %own = llvm.getelementptr %heap[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+  %own = llvm.getelementptr %rest[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
   %is_caller = llvm.icmp "slt" %share, %one : i64
   %scratch = llvm.select %is_caller, %planned, %own : i1, !llvm.ptr
   llvm.call %kernel(%begin, %end, %scratch, %operands) : !llvm.ptr, (i64, i64, !llvm.ptr, !llvm.ptr) -> ()

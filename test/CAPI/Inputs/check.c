@@ -94,6 +94,46 @@ static void checkFailures(MlirModule module, const char *samples,
   mlirModuleDestroy(copy);
 }
 
+/// Quantizes from memory, and holds the results against the float model's.
+static void checkWholeJob(MlirModule module, Text *errors) {
+  enum { kRows = 64 };
+  float x[kRows][2];
+  for (int row = 0; row < kRows; ++row) {
+    x[row][0] = (float)(row % 7) - 3;
+    x[row][1] = (float)(row % 11) / 4;
+  }
+  MlirContext context = mlirModuleGetContext(module);
+  MlirMinMaxTensor tensor = {mlirTypeParseGet(context, ref("tensor<?x2xf32>")), x};
+  assert(!mlirMinMaxSamplesFromTensors(1, &tensor).ptr);
+  expect(errors, "static shape");
+  tensor.type = mlirTypeParseGet(context, ref("tensor<64x2xf32>"));
+  MlirMinMaxSamples samples = mlirMinMaxSamplesFromTensors(1, &tensor);
+
+  double sqnr = 0;
+  assert(mlirModuleIsNull(mlirMinMaxQuantize(module, ref(""), samples, ref("plain-minmax"), 90, NULL)));
+  expect(errors, "cannot reach the goal");
+  MlirModule int8 = mlirMinMaxQuantize(module, ref(""), samples, ref(""), 20, &sqnr);
+  assert(sqnr > 30 && sqnr < 90);
+  assert(mlirLogicalResultIsSuccess(mlirMinMaxCompileToFile(int8, ref(""), ref("generic"), ref("int8.o"))));
+  MlirMinMaxExecutable executable = mlirMinMaxCompile(int8, ref(""));
+  mlirModuleDestroy(int8);
+
+  MlirMinMaxTensor result;
+  assert(mlirLogicalResultIsFailure(mlirMinMaxSetThreads(executable, 0)));
+  expect(errors, "1 to 1024");
+  assert(mlirLogicalResultIsFailure(mlirMinMaxRun(executable, samples, 2, &result)));
+  expect(errors, "1 results");
+  assert(mlirLogicalResultIsSuccess(mlirMinMaxRun(executable, samples, 1, &result)));
+  assert(mlirTypeEqual(result.type, tensor.type));
+  const float (*y)[2] = result.data;
+  for (int row = 0; row < kRows; ++row) {
+    float error = y[row][1] - (12.7f * x[row][0] - 5 * x[row][1]);
+    assert(error * error < 0.25f);
+  }
+  mlirMinMaxExecutableDestroy(executable);
+  mlirMinMaxSamplesDestroy(samples);
+}
+
 int main(int argc, char **argv) {
   assert(argc == 3);
   checkDialectHandle();
@@ -108,6 +148,7 @@ int main(int argc, char **argv) {
 
   MlirModule module = mlirModuleCreateParseFromFile(context, ref(argv[1]));
   checkFailures(module, argv[2], &errors);
+  checkWholeJob(module, &errors);
   assert(calibrate(module, "forward", argv[2]));
   // This method needs the distributions.
   assert(quantize(module, "target=quant range-method=percentile percentile=100",

@@ -26,7 +26,7 @@ inline constexpr llvm::StringLiteral kExportedNames[] = {
 /// The functions and globals that run kernels on several threads start so.
 inline constexpr llvm::StringLiteral kTeamPrefix = "minmax.team.";
 /// Takes a kernel, its number of tasks, scratch memory for one thread, the size
-/// of that, and the kernel's operands.
+/// of that, how many such blocks lie there, and the kernel's operands.
 inline constexpr llvm::StringLiteral kTeamRunName = "minmax.team.run";
 /// The OpenMP function that they call, if the default is more than one thread.
 inline constexpr llvm::StringLiteral kForkName = "GOMP_parallel";

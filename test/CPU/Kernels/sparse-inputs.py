@@ -1,8 +1,12 @@
+# REQUIRES: avx512-vnni
 # RUN: %python-test
 """Skipping the zeros that a ReLU leaves changes no sum, however many there are."""
 
+from pathlib import Path
+
 import numpy as np
 
+from support import tools
 from support.integers import Module
 from support.reference import Window
 
@@ -24,3 +28,4 @@ for window, channels in zip(windows, (256, 256, 512), strict=True):
         sums = m.conv(m.copy(m.input(codes, [0])), w, m.codes(256) * 99.0, window, -128)
         m.output(str(window), sums)
 m.check("sparse", [(), ("--threads=2",)])
+assert tools.plan_kernels(Path("sparse.mlir"), "host").count(" sparse, ") >= len(windows)

@@ -1,13 +1,11 @@
-// RUN: minmax-opt %s --minmax-to-kernels=isa=avx2 | FileCheck %s --check-prefixes=CHECK,AVX2 --implicit-check-not=minmax.linear --implicit-check-not=omp.
+// RUN: minmax-opt %s --minmax-to-kernels=isa=avx2 | FileCheck %s --check-prefixes=CHECK,AVX2 --implicit-check-not=minmax.linear
 // RUN: minmax-opt %s --minmax-to-kernels=isa=generic | FileCheck %s --implicit-check-not=minmax.linear --implicit-check-not=x86
-// RUN: minmax-opt %s --minmax-to-kernels=threads=2 | FileCheck %s --check-prefix=THREADS
 // RUN: not minmax-opt %s --minmax-to-kernels=isa=mmx 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
 // The layer and its rescale become one call. With AVX2 the rescale is one FMA.
 // CHECK-DAG: call @{{.*}}memref<256x256xi8>
 // AVX2-DAG: math.fma {{.*}} : vector<
 // AVX2-DAG: llvm.x86.avx2.pmadd
-// THREADS: omp.parallel
 // UNKNOWN: error: unknown instruction set 'mmx'; expected {{.*}}avx2
 func.func @layer(%x: tensor<256x256xi8>) -> tensor<256x256xi8> {
   %w = arith.constant dense<101> : tensor<256x256xi8>
