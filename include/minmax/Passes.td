@@ -433,7 +433,7 @@ def PlanKernelsPass : MinMax_Pass<"plan-kernels"> {
     ```
     becomes
     ```mlir
-    %y = minmax.kernel winograd attributes {band = 2, isa = "avx2", microkernel = "vpmaddwd",
+    %y = minmax.kernel as winograd attributes {band = 2, isa = "avx2", microkernel = "vpmaddwd",
         patch = array<i64: 4, 4>, tile = array<i64: 6, 16>} { ... }
     ```
   }];
@@ -454,7 +454,7 @@ def EmitKernelsPass : MinMax_Pass<"emit-kernels", [
     a function over a range of tasks. The call takes all of them on one thread.
 
     ```mlir
-    %y = minmax.kernel direct attributes {...} { ... }
+    %y = minmax.kernel as direct attributes {...} { ... }
     ```
     becomes
     ```mlir

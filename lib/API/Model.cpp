@@ -2,11 +2,14 @@
 
 #include "minmax/API/Model.h"
 
+#include "minmax/Dialect/Constants.h"
 #include "minmax/Dialect/Inlining.h"
 #include "minmax/Execution/Compile.h"
 #include "minmax/MinMax.h"
 
 namespace mlir::minmax {
+
+static constexpr unsigned kProfiledCalls = 10;
 
 namespace {
 /// A copy of the module for one job to change, with its stats set aside.
@@ -115,6 +118,7 @@ Model::compile(const CpuOptions &options,
   FailureOr<WorkingCopy> copy = WorkingCopy::of(*module, function);
   if (failed(copy))
     return failure();
+  TemporaryConstants packedWeights(copy->module->getContext());
   return Executable::compile(*copy->module, copy->entry, options,
                              instrumentation);
 }
@@ -125,6 +129,7 @@ LogicalResult Model::compile(StringRef path, StringRef name,
   FailureOr<WorkingCopy> copy = WorkingCopy::of(*module, function);
   if (failed(copy))
     return failure();
+  TemporaryConstants packedWeights(copy->module->getContext());
   return compileToFile(*copy->module, copy->entry, options, path, name, files);
 }
 
@@ -150,8 +155,9 @@ static LogicalResult addTimes(const Executable &executable,
                               Profile &profile, RunOutcome &outcome) {
   FailureOr<Batch> batch = samples.read(0);
   if (succeeded(batch))
-    outcome.milliseconds =
-        measureLatency(executable, *batch, options.repeat, profile);
+    outcome.milliseconds = measureLatency(
+        executable, *batch,
+        options.repeat > 0 ? options.repeat : kProfiledCalls, profile);
   if (!outcome.milliseconds || !options.isProfiled)
     return success(outcome.milliseconds.has_value());
   FailureOr<MachineLimits> limits =
@@ -179,7 +185,7 @@ FailureOr<RunOutcome> Model::run(const SampleSource &source,
   if (failed(executable) ||
       (options.wantsResults &&
        failed(addResults(*executable, *samples, *labels, outcome))) ||
-      (options.repeat > 0 &&
+      ((options.repeat > 0 || options.isProfiled) &&
        failed(addTimes(*executable, *samples, options, profile, outcome))))
     return failure();
   return outcome;

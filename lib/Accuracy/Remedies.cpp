@@ -11,7 +11,7 @@ namespace mlir::minmax {
 /// A range this much wider than its values is slack, and a channel this much
 /// greater than most is an outlier.
 static constexpr double kSlack = 3, kOutlier = 8;
-/// So many values saturate on any samples but those of the calibration.
+/// This much saturation is normal on unseen samples.
 static constexpr double kRare = 1e-3;
 /// A clip leaves room for inputs beyond those at hand.
 static constexpr double kClipMargin = 1.25;
@@ -225,7 +225,7 @@ Diagnosis Doctor::examine() {
   for (const Port &input : layer.inputs)
     if (input.isOwn && &input != &port && findSlack(input) > kSlack)
       offerClip(input, input.readers);
-  // Where the readers are past help, the layer itself is not.
+  // If no remedy applies to its consumers, leave this layer in float.
   if (diagnosis.remedies.empty())
     offer(index, kFloatSetting.trim(), 1);
   Diagnosis sorted{diagnosis.cause, {}};

@@ -29,7 +29,7 @@ Plan selectRemedies(const Findings &findings, double excess,
                 remedy.relief * layer.effect};
       if (remedy.cost == 0 || leavesNone(remedy) || tried.contains(spell(step)))
         continue;
-      // Queries and keys, for one, are both helped by their reader.
+      // One remedy can serve several layers, such as queries and keys.
       auto [place, isNew] = places.try_emplace(spell(step), steps.size());
       if (isNew) {
         steps.push_back(std::move(step));

@@ -147,7 +147,7 @@ FailureOr<Results> Tracer::runDisturbed(const Batch &batch,
 // Running
 //===----------------------------------------------------------------------===//
 
-/// Layers that share a run share its noise, as their own errors stand.
+/// Divides a shared run's noise in proportion to each layer's own error.
 static void shareEffect(const Score &together, ArrayRef<size_t> layers,
                         ArrayRef<LayerFindings> found,
                         MutableArrayRef<Score> effects) {
@@ -211,7 +211,7 @@ static FailureOr<int64_t> measureEffects(std::deque<Tracer> &tracers,
 FailureOr<Findings> trace(const TrialBuilder &trialBuilder,
                           ArrayRef<Rule> added, const Batches &batches,
                           bool showsProgress) {
-  Scratch scratch(trialBuilder.getStudy().entry.loc.getContext());
+  TemporaryConstants weights(trialBuilder.getStudy().entry.loc.getContext());
   FailureOr<Pairing> pairing = Pairing::create(trialBuilder, added);
   if (failed(pairing))
     return failure();
@@ -223,7 +223,7 @@ FailureOr<Findings> trace(const TrialBuilder &trialBuilder,
        {kCompareName, reinterpret_cast<void *>(compareTwins)}},
       {}};
   auto compile = [&](ModuleOp module) {
-    Scratch packedWeights(module.getContext());
+    TemporaryConstants packedWeights(module.getContext());
     return trialBuilder.compile(module, callbacks);
   };
   FailureOr<Executable> inFloat = compile(*pairing->inFloat);

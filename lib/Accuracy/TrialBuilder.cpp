@@ -11,33 +11,7 @@
 #include "minmax/Interpreter/Evaluator.h"
 #include "minmax/Passes.h"
 
-#include "mlir/IR/DialectResourceBlobManager.h"
-
 namespace mlir::minmax {
-
-static DialectResourceBlobManager &getBlobs(MLIRContext *context) {
-  return DenseResourceElementsHandle::getManagerInterface(context)
-      .getBlobManager();
-}
-
-static llvm::StringSet<> listBlobs(MLIRContext *context) {
-  llvm::StringSet<> names;
-  getBlobs(context).getBlobMap([&](const auto &blobs) {
-    for (const auto &[name, entry] : blobs)
-      names.insert(name);
-  });
-  return names;
-}
-
-Scratch::Scratch(MLIRContext *context)
-    : context(context), earlier(listBlobs(context)) {}
-
-Scratch::~Scratch() {
-  llvm::StringSet<> all = listBlobs(context);
-  for (StringRef name : all.keys())
-    if (!earlier.contains(name))
-      getBlobs(context).update(name, AsmResourceBlob());
-}
 
 static LogicalResult runPasses(ModuleOp module,
                                function_ref<void(PassManager &)> add) {
@@ -190,7 +164,7 @@ FailureOr<TrialBuilder::Built> TrialBuilder::build(ModuleOp copy) const {
 
 FailureOr<TrialBuilder::Built>
 TrialBuilder::buildFloat(function_ref<void()> meanwhile) const {
-  Scratch scratch(study.entry.loc.getContext());
+  TemporaryConstants weights(study.entry.loc.getContext());
   FailureOr<Built> built = build(*copyFloat());
   OwningOpRef<ModuleOp> plain = original.get().clone();
   if (failed(built) ||
@@ -201,7 +175,7 @@ TrialBuilder::buildFloat(function_ref<void()> meanwhile) const {
 
 FailureOr<TrialBuilder::Built>
 TrialBuilder::buildQuantized(ArrayRef<Rule> added) const {
-  Scratch scratch(study.entry.loc.getContext());
+  TemporaryConstants weights(study.entry.loc.getContext());
   OwningOpRef<ModuleOp> copy = copyFloat();
   if (failed(prepare(*copy, added)) || failed(assignTypes(*copy, false)))
     return failure();

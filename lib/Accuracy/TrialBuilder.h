@@ -5,27 +5,13 @@
 
 #include "minmax/Accuracy/Compare.h"
 #include "minmax/Accuracy/Study.h"
+#include "minmax/Dialect/Constants.h"
 #include "minmax/Execution/Executable.h"
 #include "minmax/Execution/KernelCache.h"
 #include "minmax/IO/Messages.h"
 #include "minmax/Import/Recipe.h"
 
-#include "llvm/ADT/StringSet.h"
-
 namespace mlir::minmax {
-
-/// Frees the weights that are made in its lifetime. A context would keep them.
-class Scratch {
-public:
-  explicit Scratch(MLIRContext *context);
-  Scratch(const Scratch &) = delete;
-  Scratch &operator=(const Scratch &) = delete;
-  ~Scratch();
-
-private:
-  MLIRContext *context;
-  llvm::StringSet<> earlier;
-};
 
 class TrialBuilder {
 public:

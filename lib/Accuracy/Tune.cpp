@@ -275,7 +275,7 @@ LogicalResult Search::allowForDrift() {
 }
 
 LogicalResult Search::prune() {
-  // What the held-out samples showed, the chosen ones must make up for.
+  // Tighten the goal on the search samples by the held-out shortfall.
   double floor = best->sqnr - kLeastGain;
   if (!goal.maxDrop)
     floor = best->sqnr + *goal.minSqnr -

@@ -11,7 +11,7 @@ namespace mlir::minmax {
 static constexpr int64_t kLeastSamples = 8;
 /// A range that the second half of the samples widened so much is unsettled.
 static constexpr double kMostGrowth = 1.15;
-/// The share of the ranges that may be.
+/// The largest share of the ranges that may be unsettled.
 static constexpr double kMostUnsettled = 0.25;
 static constexpr size_t kMaxNamed = 3;
 

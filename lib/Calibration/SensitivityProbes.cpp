@@ -75,7 +75,7 @@ static float findTokenWidth(const Probed &tensor, Input input) {
   return findLevel(squares, tensor.size() / length * columns);
 }
 
-/// The inverse steps of grids about as coarse as those that `count` interleaved
+/// Random inverse scales, close to those that `count` interleaved
 /// channels will get. They vary, so that no value lies on all of them.
 static std::vector<float> drawInverseSteps(ArrayRef<float> values, size_t count,
                                            uint32_t seed) {

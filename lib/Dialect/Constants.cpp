@@ -92,4 +92,28 @@ Value createConstant(ImplicitLocOpBuilder &b, RankedTensorType type,
           type, name, HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, 8)));
 }
 
+static DialectResourceBlobManager &getBlobs(MLIRContext *context) {
+  return DenseResourceElementsHandle::getManagerInterface(context)
+      .getBlobManager();
+}
+
+static llvm::StringSet<> listBlobs(MLIRContext *context) {
+  llvm::StringSet<> names;
+  getBlobs(context).getBlobMap([&](const auto &blobs) {
+    for (const auto &[name, entry] : blobs)
+      names.insert(name);
+  });
+  return names;
+}
+
+TemporaryConstants::TemporaryConstants(MLIRContext *context)
+    : context(context), earlier(listBlobs(context)) {}
+
+TemporaryConstants::~TemporaryConstants() {
+  llvm::StringSet<> all = listBlobs(context);
+  for (StringRef name : all.keys())
+    if (!earlier.contains(name))
+      getBlobs(context).update(name, AsmResourceBlob());
+}
+
 } // namespace mlir::minmax

@@ -2,6 +2,8 @@
 
 #include "minmax/IO/MemoryLimit.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 namespace mlir::minmax {
 
 Runner::Runner(const Executable &model)
@@ -21,8 +23,19 @@ static size_t countBytes(const Tensor &tensor) {
   return countElements(tensor.shape) * getByteWidth(tensor.element);
 }
 
+static bool hasType(const Tensor &tensor, Type type) {
+  return tensor.element == getElementTypeOrSelf(type) &&
+         succeeded(verifyCompatibleShape(tensor.shape,
+                                         cast<ShapedType>(type).getShape())) &&
+         tensor.bytes.size() == countBytes(tensor);
+}
+
 LogicalResult Runner::call(ArrayRef<Tensor> arguments) {
   const Entry &entry = model.entry;
+  if (!std::ranges::equal(arguments, entry.type.getInputs(), hasType))
+    return emitError(entry.loc)
+           << "expected arguments of the types " << entry.type.getInputs()
+           << ", with the bytes that their shapes need";
   if (!workspace.data())
     return emitError(entry.loc) << "cannot allocate " << model.workspaceBytes
                                 << " bytes for the model's tensors";

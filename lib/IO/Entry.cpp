@@ -3,9 +3,10 @@
 #include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Queries.h"
 #include "minmax/IO/Tensor.h"
-#include "minmax/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::minmax {

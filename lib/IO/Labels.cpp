@@ -124,7 +124,7 @@ FailureOr<Labels> openLabels(const SampleSource &source, const Entry &entry) {
   if (!*array)
     return Labels();
   if (entry.type.getNumResults() == 0)
-    return emitError(entry.loc) << "expected a result to hold against --labels";
+    return emitError(entry.loc) << "labels need a function with a result";
   return Labels::open(**array, cast<ShapedType>(entry.type.getResult(0)));
 }
 

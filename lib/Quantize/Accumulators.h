@@ -38,8 +38,8 @@ Value createWide(ImplicitLocOpBuilder &b, const Term &term, HostTensor shift,
 Value combineLinearly(ImplicitLocOpBuilder &b, ArrayRef<Term> terms,
                       const HostTensor &shift, Value result);
 
-/// The quantized sums of `layer` plus `addend`, whose step is taken as a whole
-/// number of theirs. Null if that is too many.
+/// The quantized sums of `layer` plus `addend`, whose scale is rounded to a
+/// multiple of theirs. Null if the multiple is too large.
 Value addToSums(ImplicitLocOpBuilder &b, Value layer, Value addend,
                 Value result);
 

@@ -39,7 +39,7 @@ public:
         Type type = parameters.getMaskType(value, op->getOperand(0));
         operands[index] = getQuantized(b, value, type, type);
       } else if (op->hasAttr(kEvensChannelsAttrName)) {
-        Type type = parameters.getEvenerInputType(cast<AffineOp>(*op));
+        Type type = parameters.getChannelScaleInputType(cast<AffineOp>(*op));
         operands[index] = getQuantized(b, value, type, type);
       } else if (isa<AddOp>(op) && sums.contains(value)) {
         operands[index] = sums.at(value);

@@ -1,4 +1,4 @@
-// Probabilities on one 8-bit grid round a long row to nothing. But
+// With one 8-bit scale, a long row's probabilities all round to zero. But
 // `exp(score - maximum)` has a peak of 1 in every row, and the division by the
 // row's sum can wait until after the product with the values.
 

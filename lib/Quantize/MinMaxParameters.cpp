@@ -63,26 +63,27 @@ public:
     for (QuantizableOpInterface op : ops)
       if (op->hasAttr(kEvensChannelsAttrName) &&
           !op->hasAttr(kReadsFloatAttrName))
-        joined[classes.getLeaderValue(op->getOperand(0))].evener =
+        joined[classes.getLeaderValue(op->getOperand(0))].channelScale =
             cast<AffineOp>(*op);
   }
 
   Type getActivationType(Value value) const override {
-    AffineOp evener = joined.at(classes.getLeaderValue(value)).evener;
-    return evener ? getEvenerInputType(evener)
-                  : getQuantType(value.getContext(), lookup(value));
+    AffineOp channelScale =
+        joined.at(classes.getLeaderValue(value)).channelScale;
+    return channelScale ? getChannelScaleInputType(channelScale)
+                        : getQuantType(value.getContext(), lookup(value));
   }
 
-  Type getEvenerInputType(AffineOp evener) const override {
-    Uniform params = lookup(evener);
-    int64_t channels = shapeOf(evener).back();
-    HostTensor factors = evaluate(evener.getScale());
+  Type getChannelScaleInputType(AffineOp channelScale) const override {
+    Uniform params = lookup(channelScale);
+    int64_t channels = shapeOf(channelScale).back();
+    HostTensor factors = evaluate(channelScale.getScale());
     factors.values.resize(channels, float{factors.values.front()});
     SmallVector<double> scales;
     for (float factor : factors.values)
       scales.push_back(params.scale / factor);
-    return getPerAxisType(evener.getContext(), scales,
-                          evener.getType().getRank() - 1, params.codes,
+    return getPerAxisType(channelScale.getContext(), scales,
+                          channelScale.getType().getRank() - 1, params.codes,
                           Shape(channels, params.zeroPoint));
   }
 
@@ -133,7 +134,7 @@ private:
     Range range;
     std::optional<Scheme> scheme;
     /// If set, the class has a scale for each channel.
-    AffineOp evener;
+    AffineOp channelScale;
   };
   const Ranges &ranges;
   llvm::EquivalenceClasses<Value> classes;

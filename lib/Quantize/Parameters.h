@@ -16,9 +16,9 @@ public:
 
   /// Of a tensor that an integer-to-integer op reads or writes.
   virtual Type getActivationType(Value tensor) const = 0;
-  /// The type, with a scale for each channel, on which `evener` changes no
-  /// code.
-  virtual Type getEvenerInputType(AffineOp evener) const = 0;
+  /// The type, with a scale for each channel, on which `channelScale` changes
+  /// no code.
+  virtual Type getChannelScaleInputType(AffineOp channelScale) const = 0;
   /// Of a mask that is added to `scores`.
   virtual Type getMaskType(Value mask, Value scores) const = 0;
   /// Of an argument or a result that no quantized op touches. Null if unknown.

@@ -109,7 +109,8 @@ static void smooth(ArrayRef<Operation *> layers, double alpha,
                     getScheme(layers.front()).isIntegerToInteger()))
     return;
   std::vector<float> factors = channels->getMagnitudes(), active;
-  // A channel that the samples hardly woke must not be blown up when it is.
+  // A channel that was near zero in calibration may not be on other inputs, so
+  // its factor is limited.
   constexpr float kLeastShare = 1.0f / 8;
   llvm::copy_if(factors, std::back_inserter(active),
                 [](float magnitude) { return magnitude > 0; });

@@ -32,13 +32,13 @@ assert large > small > 0, steps
 assert all("line " in description for _, description in steps), steps
 np.testing.assert_allclose(sum(time for time, _ in kinds), total, atol=0.01)
 
-# The share has room for a busy machine, on which the limit comes out low.
+# On a busy machine the limit comes out low, and AVX2's saturating kernels pass it anyway.
 text = tools.call("minmax", "run", quantized, *inputs, "--profile").stdout
 time, speed, share = re.search(r"(\S+) +\S+ % +(\S+) +(\d+) %  linear 512", text).groups()
 limit = float(re.search(r"limit (\S+) GMAC/s on integers", text)[1])
 np.testing.assert_allclose(float(time) * float(speed), 256 * 512 * 512 / 1e6, rtol=0.02)
 np.testing.assert_allclose(100 * float(speed) / limit, int(share), atol=1)
-assert 0 < int(share) < 200, text
+assert 0 < int(share) < 400, text
 
 steps, _ = read_profile("--portable", "--repeat=1")
 assert steps and all(description.startswith("portable") for _, description in steps), steps

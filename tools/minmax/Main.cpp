@@ -56,15 +56,15 @@ LogicalResult mergeShards(MLIRContext *context, OutputFiles &files) {
 
 LogicalResult runModel(const Model &model, OutputFiles &files) {
   RunOptions options{getCpuOptions(),
-                     !outputPaths.empty() || !labelsPath.empty(),
-                     isProfiled && repeat == 0 ? 10U : repeat, isProfiled};
+                     !outputPaths.empty() || !labelsPath.empty(), repeat,
+                     isProfiled};
   FailureOr<Entry> entry = model.findEntry();
   if (failed(entry))
     return failure();
   size_t resultCount = entry->type.getNumResults();
-  if (outputPaths.empty()
-          ? options.repeat == 0 && (labelsPath.empty() || resultCount == 0)
-          : outputPaths.size() != resultCount)
+  if (outputPaths.empty() ? repeat == 0 && !isProfiled &&
+                                (labelsPath.empty() || resultCount == 0)
+                          : outputPaths.size() != resultCount)
     return emitError(entry->loc)
            << "expected " << resultCount
            << " --output, one per result, but got " << outputPaths.size();

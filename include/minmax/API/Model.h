@@ -15,7 +15,7 @@ struct RunOptions {
   CpuOptions cpu;
   /// Whether to run all samples, and not only to time the first batch.
   bool wantsResults = true;
-  /// How many calls to time.
+  /// How many calls to time; for a profile, 10 unless given.
   unsigned repeat = 0;
   bool isProfiled = false;
 };

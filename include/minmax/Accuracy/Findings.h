@@ -14,7 +14,7 @@ namespace mlir::minmax {
 struct Score {
   /// One per result; one that is not of floats has no noise.
   SmallVector<Fidelity> results;
-  /// The same, in more views.
+  /// The same with offsets removed, and on low-magnitude parts.
   SmallVector<ResultFidelity> views;
   int64_t samples = 0;
   /// Rows of the first result, and those whose greatest element stays in place.

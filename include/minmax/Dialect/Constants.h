@@ -5,6 +5,7 @@
 
 #include "minmax/Dialect/Shapes.h"
 
+#include "llvm/ADT/StringSet.h"
 #include <cstring>
 
 namespace mlir::minmax {
@@ -54,6 +55,20 @@ Value createConstant(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
 inline Value createConstant(ImplicitLocOpBuilder &b, const HostTensor &tensor) {
   return createConstant(b, tensor.shape, tensor.values);
 }
+
+/// Frees the large constants that are made in its lifetime. A context would
+/// keep them.
+class TemporaryConstants {
+public:
+  explicit TemporaryConstants(MLIRContext *context);
+  TemporaryConstants(const TemporaryConstants &) = delete;
+  TemporaryConstants &operator=(const TemporaryConstants &) = delete;
+  ~TemporaryConstants();
+
+private:
+  MLIRContext *context;
+  llvm::StringSet<> earlier;
+};
 
 } // namespace mlir::minmax
 

@@ -44,7 +44,7 @@ inline constexpr llvm::StringLiteral kWhyFloatAttrName = "why_float";
 /// that its ranges came from.
 inline constexpr llvm::StringLiteral kStatsFileAttrName = "ptq.stats_file";
 
-/// On the module, until `minmax-assign-types`: its stats are whole ones from
+/// On the module, until `minmax-assign-types`: its stats are the full set from
 /// `minmax calibrate`, not just ranges.
 inline constexpr llvm::StringLiteral kMeasuredAttrName = "ptq.measured";
 

@@ -537,7 +537,7 @@ def MinMax_KernelOp : Op<MinMax_Dialect, "kernel",
     most one anchor, such as a convolution or a reduction, with the pointwise ops
     around it. Stages after the first work row by row.
 
-    The attributes are the plan. You may edit them before `minmax-emit-kernels`.
+    The attributes are the plan. You may edit them; `minmax-plan-kernels` keeps a plan that is there.
 
     | attribute | says |
     |---|---|
@@ -549,7 +549,7 @@ def MinMax_KernelOp : Op<MinMax_Dialect, "kernel",
     | `unsigned_results` | which results lie in memory plus 128, for other kernels to read |
 
     ```mlir
-    %y = minmax.kernel direct attributes {band = 64, isa = "avx-vnni",
+    %y = minmax.kernel as direct attributes {band = 64, isa = "avx-vnni",
                                           microkernel = "vpdpbusd", tile = array<i64: 4, 24>} {
       %0 = minmax.linear %x, %w, %b : (tensor<64x96xi8>, tensor<48x96xi8>, tensor<48xi32>) -> tensor<64x48xi32>
       %1 = minmax.dequantize %0, %scale : (tensor<64x48xi32>, tensor<1x48xf32>) -> tensor<64x48xf32>
@@ -564,7 +564,7 @@ def MinMax_KernelOp : Op<MinMax_Dialect, "kernel",
                        OptionalAttr<DenseI64ArrayAttr>:$unsigned_results);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "($algorithm^)? attr-dict-with-keyword $region `:` type($results)";
+  let assemblyFormat = "(`as` $algorithm^)? attr-dict-with-keyword $region `:` type($results)";
   let hasRegionVerifier = 1;
 }
 

@@ -13,8 +13,9 @@ inline constexpr llvm::StringLiteral kStatsAttrName = "minmax.stats";
 inline constexpr llvm::StringLiteral kKeepFloatAttrName = "keep_float";
 /// One that gives a matmul or convolution a result of 32-bit sums.
 inline constexpr llvm::StringLiteral kKeepSumsAttrName = "keep_sums";
-/// One on an affine op whose input is to have a scale for each channel, such
-/// that the op changes no code; and one more if that input is a float.
+/// The first marks an affine op whose input is to have a scale for each
+/// channel, such that the op changes no code. The second says that the input is
+/// a float.
 inline constexpr llvm::StringLiteral kEvensChannelsAttrName = "evens_channels",
                                      kReadsFloatAttrName = "reads_float";
 

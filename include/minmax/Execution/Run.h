@@ -10,7 +10,7 @@ namespace mlir::minmax {
 
 using Results = SmallVector<Tensor>;
 
-/// Of a call on `batch`, without the rows of copies.
+/// Runs one batch, and drops the rows that padded it.
 FailureOr<Results> runBatch(Runner &runner, const Batch &batch);
 
 /// Each result, joined along its first axis over all batches. Warns of NaN in

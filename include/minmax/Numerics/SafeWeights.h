@@ -17,8 +17,8 @@ struct Excess {
 };
 
 /// Lowers weights of `row` until each 16-bit sum is exact, and returns what it
-/// took off. A sum has the same pair of each of `chain` runs of four weights.
-/// The excess is padded to runs of four, whose pairs are exact too.
+/// took off. Each sum adds one pair from each of `chain` groups of four
+/// weights. The excess is padded to runs of four, whose pairs are exact too.
 std::vector<Excess> takeExcess(llvm::MutableArrayRef<int8_t> row, size_t chain);
 
 } // namespace mlir::minmax

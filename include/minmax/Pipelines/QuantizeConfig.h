@@ -33,6 +33,7 @@ struct QuantizeConfig {
   /// All of the scheme as text.
   std::string getSettings() const { return scheme.getSettings() + settings; }
   /// Sets the fields that `options` name, as in "target=tosa weight-type=i4".
+  /// Those of the scheme go to `settings`, which override `scheme`.
   llvm::Error parse(llvm::StringRef options);
 };
 

@@ -129,6 +129,7 @@ static LogicalResult emitKernels(ModuleOp module) {
     FailureOr<KernelPlan> plan = KernelPlan::read(op, *stages);
     if (failed(plan) || failed(addUnsignedTensors(op, unsignedTensors)))
       return failure();
+    recordTarget(module, plan->isa);
     kernels.emplace_back(std::move(*stages), *plan);
   }
   llvm::for_each(ops, inlineBody);

@@ -2,7 +2,12 @@
 
 #include "WeightSplit.h"
 
+#include "minmax/Dialect/Marks.h"
 #include "minmax/Dialect/Shapes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/Host.h"
 
 namespace mlir::minmax {
 
@@ -22,6 +27,25 @@ Algorithm getBasicAlgorithm(const Stages &stages) {
          : isa<GroupedLinearOp>(anchor) ? Algorithm::Grouped
          : isa<TransposeOp>(anchor)     ? Algorithm::Transpose
                                         : Algorithm::Pool;
+}
+
+void recordTarget(ModuleOp module, const InstructionSet &set) {
+  Builder b(module);
+  SetVector<StringRef> features;
+  std::string added = set.getFeatureString();
+  auto earlier = module->getAttrOfType<StringAttr>(kFeaturesAttrName);
+  for (StringRef list : {earlier ? earlier.getValue() : "", StringRef(added)})
+    features.insert_range(llvm::split(list, ','));
+  features.remove("");
+  module->setAttr(kFeaturesAttrName,
+                  b.getStringAttr(llvm::join(features, ",")));
+  llvm::Triple triple(llvm::sys::getProcessTriple());
+  if (set.architecture == llvm::Triple::UnknownArch ||
+      set.architecture == triple.getArch())
+    return;
+  triple.setArch(set.architecture);
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                  b.getStringAttr(triple.str()));
 }
 
 FailureOr<Stages> readStages(KernelOp op) {

@@ -19,7 +19,11 @@ struct KernelPlan {
   std::array<int64_t, 2> patch = {};
   bool isSparse = false;
 
-  bool hasProducts() const { return algorithm >= Algorithm::Direct; }
+  bool hasProducts() const {
+    return !llvm::is_contained({Algorithm::Pointwise, Algorithm::Rows,
+                                Algorithm::Pool, Algorithm::Transpose},
+                               algorithm);
+  }
 
   void writeTo(KernelOp op) const;
   /// Refuses a plan that no generator can carry out for these stages.
@@ -28,6 +32,9 @@ struct KernelPlan {
 
 /// The algorithm that always serves `stages`.
 Algorithm getBasicAlgorithm(const Stages &stages);
+
+/// Adds `set` to what the module needs of a processor.
+void recordTarget(ModuleOp module, const InstructionSet &set);
 
 /// Fails unless the body is just what `fuse` puts into one kernel.
 FailureOr<Stages> readStages(KernelOp op);

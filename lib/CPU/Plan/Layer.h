@@ -30,7 +30,7 @@ struct Layer {
   /// The number of weights of one filter.
   int64_t depth() const { return y.size * x.size * (channels / groups); }
 
-  /// A row of the filter is so many runs of adjacent input elements.
+  /// The number of contiguous runs of input in one row of the filter.
   int64_t countRuns() const {
     return groups == 1 && x.dilation == 1 ? 1 : x.size;
   }

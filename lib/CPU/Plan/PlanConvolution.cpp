@@ -46,7 +46,8 @@ int64_t Planner::chooseDirectBand(const Layer &layer, const TileShape &tile,
     int64_t width = shapeOf(layer.input())[2];
     rows = shapeOf(layer.result())[1];
     columns = shapeOf(layer.result())[2];
-    if (ShapedType::isDynamic(columns) || ShapedType::isDynamic(width))
+    if (ShapedType::isDynamic(columns) || ShapedType::isDynamic(width) ||
+        columns == 0)
       return 2;
     paddedWidth = width + layer.x.low + layer.x.high;
   }

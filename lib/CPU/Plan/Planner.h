@@ -17,10 +17,10 @@ struct Planner {
   KernelPlan plan(const Stages &stages) const;
 
 private:
-  /// The quickest that has one row, for the operands of `anchor`.
+  /// The dot-product microkernel for the operands of `anchor`.
   const Microkernel &getMicrokernel(Operation *anchor) const;
-  /// With that or with the matrix microkernel, for a result of this size whose
-  /// reduction goes in runs of `depth`.
+  /// The cheaper of the dot-product and the matrix tile, for a result of this
+  /// size whose reduction goes in runs of `depth`.
   TileShape chooseTile(Operation *anchor, int64_t rows, int64_t columns,
                        int64_t depth) const;
 

@@ -124,7 +124,10 @@ struct SelectRescales : impl::SelectRescalesPassBase<SelectRescales> {
     if (!set || failed(verifyResources(module)))
       return signalPassFailure();
     if (set->hasFma())
-      rewriteInOrder(module, selectFmaRescale);
+      rewriteInOrder(module, [](ImplicitLocOpBuilder &b, Operation *op) {
+        return llvm::isa<KernelOp>(op->getParentOp()) ? Value()
+                                                      : selectFmaRescale(b, op);
+      });
   }
 };
 } // namespace

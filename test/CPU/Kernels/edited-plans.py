@@ -20,9 +20,12 @@ def edit(match: re.Match) -> str:
 
 m = cases.winograd(cases.every_kernel(cases.every_kernel(Module(seed=5)), dynamic=True))
 planned = tools.plan_kernels(tools.write("m.mlir", m.text()), "generic")
-edited, count = re.subn(r"minmax.kernel \w+ attributes \{.*tile = .*?\}", edit, planned)
+edited, count = re.subn(r"minmax.kernel as \w+ attributes \{.*tile = .*?\}", edit, planned)
 assert count >= 8
-emitted = tools.call("minmax-opt", tools.write("edited.mlir", edited), "--minmax-emit-kernels")
 inputs = [x.values for x in m.arguments]
-model = tools.write("emitted.mlir", emitted.stdout)
+model = tools.write("edited.mlir", edited)
 m.expect("edited", tools.run(model, inputs, len(m.results), ["--threads=3"]))
+
+# The plans that run are the edited ones.
+broken = tools.write("broken.mlir", edited.replace("tile = array<i64: ", "tile = array<i64: 9"))
+assert "expected a tile" in tools.call("minmax", "compile", broken, "-o", "m.o", status=1).stderr

@@ -10,7 +10,7 @@
 func.func @layer(%x: tensor<12x16xi8>) -> tensor<12x32xi32> {
   %w = arith.constant dense<3> : tensor<32x16xi8>
   %b = arith.constant dense<7> : tensor<32xi32>
-  %y = minmax.kernel direct attributes {isa = "avx-vnni", microkernel = "vpdpbusd", tile = array<i64: 4, 16>, band = 4} {
+  %y = minmax.kernel as direct attributes {isa = "avx-vnni", microkernel = "vpdpbusd", tile = array<i64: 4, 16>, band = 4} {
     %0 = minmax.linear %x, %w, %b : (tensor<12x16xi8>, tensor<32x16xi8>, tensor<32xi32>) -> tensor<12x32xi32>
     minmax.return %0 : tensor<12x32xi32>
   } : tensor<12x32xi32>

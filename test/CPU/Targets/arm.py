@@ -45,7 +45,7 @@ inputs, results = ([x.values for x in side] for side in (m.arguments, m.results.
 m.expect(isa, emulate(tools.write("m.mlir", m.text()), inputs, results))
 plans = tools.plan_kernels(Path("m.mlir"), isa)
 for algorithm in ("direct", "matmul"):
-    assert re.search(f'kernel {algorithm} .* microkernel = "{microkernel}"', plans), algorithm
+    assert re.search(f'kernel as {algorithm} .* microkernel = "{microkernel}"', plans), algorithm
 
 model, inputs = draw_grouped_layers(seed=2)
 results = tools.run(model, inputs, len(inputs), ["--portable"])

@@ -16,5 +16,5 @@ cases.winograd(cases.extremes(Module(0))).check("extremes", [(f"--isa={isa}",)])
 
 plans = "".join(tools.plan_kernels(Path(f"{name}.mlir"), isa) for name in ("random", "extremes"))
 for algorithm in ("direct", "depthwise", "winograd", "matmul", "transpose", "pointwise"):
-    assert f"minmax.kernel {algorithm} " in plans, algorithm
+    assert f"minmax.kernel as {algorithm} " in plans, algorithm
 assert f'microkernel = "{microkernel}"' in plans
