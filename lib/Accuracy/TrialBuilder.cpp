@@ -111,8 +111,9 @@ static int64_t countConstantBytes(ModuleOp module) {
 
 LogicalResult measureCosts(const TrialBuilder::Built &built, const Batch &batch,
                            Comparison::Costs &costs) {
-  constexpr double kMilliseconds = 200, kLeastCalls = 3, kMostCalls = 100;
+  constexpr double kMilliseconds = 200, kLeastCalls = 1, kMostCalls = 100;
   Profile unused;
+  // The first call warms up, and tells how many more there is time for.
   FailureOr<double> time = measureLatency(built.model, batch, 1, unused);
   if (succeeded(time))
     time = measureLatency(built.model, batch,

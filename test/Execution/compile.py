@@ -28,7 +28,9 @@ assert count_allocations(quantized, images, "model.so") == 0
 needed = re.findall(r"NEEDED.*\[(\w+)", tools.call("llvm-readelf", "-d", "model.so").stdout)
 assert set(needed) <= {"libc", "libm"}, needed
 offered = tools.call("llvm-nm", "-jDU", "model.so").stdout.split()
-assert offered == ["model_release", "model_run", "model_set_threads", "model_workspace_bytes"], offered
+assert offered == ["model_release", "model_run", "model_set_threads", "model_workspace_bytes"], (
+    offered
+)
 weights = re.search(r"(\w+) r minmax.weights", tools.call("llvm-nm", "model.so").stdout)
 assert int(weights[1], 16) % 64 == 0
 

@@ -47,7 +47,12 @@ def save_inputs(model: Path, inputs: Sequence[Input]) -> list[str]:
 
 def plan_kernels(model: Path, isa: str) -> str:
     """The module with the CPU back end's choices, as `minmax run` makes them."""
-    passes = ["make-integer", f"select-rescales=isa={isa}", "form-kernels", f"plan-kernels=isa={isa}"]
+    passes = [
+        "make-integer",
+        f"select-rescales=isa={isa}",
+        "form-kernels",
+        f"plan-kernels=isa={isa}",
+    ]
     return call("minmax-opt", model, *(f"--minmax-{name}" for name in passes)).stdout
 
 

@@ -14,7 +14,9 @@ draw = random.Random(0)
 def edit(match: re.Match) -> str:
     rows = draw.randint(1, 8)
     line = re.sub(r"band = \d+ : i64, ", "", match[0])
-    line = re.sub(r"tile = array<.*?>", f"tile = array<i64: {rows}, {4 * draw.randint(1, 3)}>", line)
+    line = re.sub(
+        r"tile = array<.*?>", f"tile = array<i64: {rows}, {4 * draw.randint(1, 3)}>", line
+    )
     return line.replace("{", f"{{band = {rows + draw.randrange(9)}, ")
 
 

@@ -21,5 +21,9 @@ int main() {
 flags = ["--target=aarch64-linux-gnu", "-std=c++23", "-fno-exceptions", f"-I{sys.argv[1]}/include"]
 tools.call("clang", *flags, "-c", source, "-o", "detect.o")
 tools.call("aarch64-linux-gnu-gcc", "-static", "detect.o", "-o", "detect")
-for cpu, features in [("cortex-a53", ["neon"]), ("neoverse-n1", ["neon", "dotprod"]), ("max", ["neon", "dotprod", "i8mm"])]:
+for cpu, features in [
+    ("cortex-a53", ["neon"]),
+    ("neoverse-n1", ["neon", "dotprod"]),
+    ("max", ["neon", "dotprod", "i8mm"]),
+]:
     assert tools.call("qemu-aarch64", "-cpu", cpu, "./detect").stdout.split() == features
