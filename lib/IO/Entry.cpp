@@ -7,8 +7,6 @@
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
-#include "mlir/Interfaces/FunctionInterfaces.h"
-
 namespace mlir::minmax {
 
 /// Callers pass the codes of quantized tensors.

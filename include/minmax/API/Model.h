@@ -43,7 +43,7 @@ public:
   FailureOr<Entry> findEntry() const;
 
   /// Gives the module `minmax.stats`, and returns them in the form of a file.
-  FailureOr<Measurements> calibrate(const SampleSource &samples,
+  FailureOr<Measurements> calibrate(const SampleSource &source,
                                     const CalibrateOptions &options = {});
 
   /// From a float model to a quantized one that is measured to meet the goal.
@@ -68,7 +68,7 @@ public:
                         const CpuOptions &options, OutputFiles &files) const;
 
   /// Compiles it in memory and calls it.
-  FailureOr<RunOutcome> run(const SampleSource &samples,
+  FailureOr<RunOutcome> run(const SampleSource &source,
                             const RunOptions &options = {}) const;
 
 private:

@@ -564,7 +564,7 @@ def MinMax_KernelOp : Op<MinMax_Dialect, "kernel",
                        OptionalAttr<DenseI64ArrayAttr>:$unsigned_results);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "(`as` $algorithm^)? attr-dict-with-keyword $region `:` type($results)";
+  let assemblyFormat = "(`as` `` $algorithm^)? attr-dict-with-keyword $region `:` type($results)";
   let hasRegionVerifier = 1;
 }
 

@@ -176,8 +176,8 @@ static StringRef findMisfit(const KernelPlan &plan, Operation *anchor) {
       (plan.algorithm == Algorithm::Direct && layer && layer->isPerPixel());
   if (plan.band < (takesWholeTiles ? tile.rows : 1) || plan.band > kMaxBand)
     return "a band of at least one tile, and at most 2^24 rows";
-  if (plan.isSparse && !(layer && plan.algorithm == Algorithm::Direct &&
-                         allowsSparse(*layer, tile)))
+  if (plan.isSparse && (!layer || plan.algorithm != Algorithm::Direct ||
+                        !allowsSparse(*layer, tile)))
     return "no 'sparse' for this layer and tile";
   return "";
 }

@@ -192,8 +192,9 @@ struct UnwindFailures : impl::UnwindFailuresPassBase<UnwindFailures> {
     };
     module.walk(
         [&](LLVM::AddressOfOp address) { reach(address.getGlobalName()); });
-    for (size_t index = 0; index < reached.size(); ++index)
-      reached[index]->walk(
+    // The list grows on the way.
+    for (size_t next = 0; next < reached.size();)
+      reached[next++]->walk(
           [&](LLVM::CallOp call) { reach(call.getCallee().value_or("")); });
     // With static sizes, `run` allocates only tiny blocks that LLVM removes.
     bool isNeeded = llvm::any_of(reached, [&](Operation *function) {

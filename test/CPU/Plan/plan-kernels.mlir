@@ -44,7 +44,7 @@ func.func @wide_3x3(%x: tensor<1x16x16x64xi8>) -> tensor<1x16x16x64xi32> {
 }
 
 // CHECK-LABEL: @depthwise
-// CHECK: minmax.kernel depthwise
+// CHECK: minmax.kernel as depthwise
 func.func @depthwise(%x: tensor<1x16x16x32xi8>) -> tensor<1x16x16x32xi32> {
   %w = arith.constant dense<3> : tensor<32x3x3x1xi8>
   %b = arith.constant dense<7> : tensor<32xi32>
