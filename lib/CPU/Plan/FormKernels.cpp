@@ -1,6 +1,7 @@
 #include "Fusion.h"
 
 #include "minmax/Dialect/Constants.h"
+#include "minmax/Dialect/Queries.h"
 #include "minmax/Dialect/Rewriting.h"
 #include "minmax/Passes.h"
 
@@ -30,6 +31,21 @@ static void formKernel(const Stages &stages) {
     });
 }
 
+/// A module that was planned earlier has since got its run-time checks, some of
+/// them inside its kernels.
+static void hoistChecks(KernelOp kernel) {
+  for (Operation &op : llvm::make_early_inc_range(*kernel.getBody())) {
+    auto readsBody = [&](Operation *part) {
+      return llvm::any_of(part->getOperands(), [&](Value operand) {
+        return operand.getParentBlock() == kernel.getBody();
+      });
+    };
+    if (!isa_and_present<MinMaxDialect>(op.getDialect()) && !isReshape(&op) &&
+        !isa<tensor::ConcatOp>(op) && !containsOp(&op, readsBody))
+      op.moveBefore(kernel);
+  }
+}
+
 namespace {
 struct FormKernels : impl::FormKernelsPassBase<FormKernels> {
   void runOnOperation() override {
@@ -39,6 +55,7 @@ struct FormKernels : impl::FormKernelsPassBase<FormKernels> {
     // An op that only gives its sizes would otherwise prevent fusion.
     resolveSizes(module);
     eraseDeadOps(module);
+    module.walk(hoistChecks);
     SmallVector<Stages> kernels;
     for (auto function : module.getOps<func::FuncOp>())
       function.walk([&](Block *block) {
