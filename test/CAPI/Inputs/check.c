@@ -69,6 +69,13 @@ static void checkDialectHandle(void) {
   assert(!mlirContextIsRegisteredOperation(context, ref("minmax.linear")));
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__minmax__(), context);
   assert(mlirContextIsRegisteredOperation(context, ref("minmax.linear")));
+  // libMLIR must see the traits of our ops: the body ends in a terminator.
+  MlirModule map = mlirModuleCreateParse(
+      context, ref("%x = tensor.empty() : tensor<2xf32>\n"
+                   "%y = minmax.map %x : (tensor<2xf32>) -> tensor<2xf32> {\n"
+                   "^bb0(%e: f32): minmax.yield %e : f32 }"));
+  assert(!mlirModuleIsNull(map));
+  mlirModuleDestroy(map);
   mlirContextDestroy(context);
 }
 
@@ -103,27 +110,33 @@ static void checkWholeJob(MlirModule module, Text *errors) {
     x[row][1] = (float)(row % 11) / 4;
   }
   MlirContext context = mlirModuleGetContext(module);
-  MlirMinMaxTensor tensor = {mlirTypeParseGet(context, ref("tensor<?x2xf32>")), x};
+  MlirMinMaxTensor tensor = {mlirTypeParseGet(context, ref("tensor<?x2xf32>")),
+                             x};
   assert(!mlirMinMaxSamplesFromTensors(1, &tensor).ptr);
   expect(errors, "static shape");
   tensor.type = mlirTypeParseGet(context, ref("tensor<64x2xf32>"));
   MlirMinMaxSamples samples = mlirMinMaxSamplesFromTensors(1, &tensor);
 
   double sqnr = 0;
-  assert(mlirModuleIsNull(mlirMinMaxQuantize(module, ref(""), samples, ref("plain-minmax"), 90, NULL)));
+  assert(mlirModuleIsNull(mlirMinMaxQuantize(module, ref(""), samples,
+                                             ref("plain-minmax"), 90, NULL)));
   expect(errors, "cannot reach the goal");
-  MlirModule int8 = mlirMinMaxQuantize(module, ref(""), samples, ref(""), 20, &sqnr);
+  MlirModule int8 =
+      mlirMinMaxQuantize(module, ref(""), samples, ref(""), 20, &sqnr);
   assert(sqnr > 30 && sqnr < 90);
-  assert(mlirLogicalResultIsSuccess(mlirMinMaxCompileToFile(int8, ref(""), ref("generic"), ref("int8.o"))));
+  assert(mlirLogicalResultIsSuccess(
+      mlirMinMaxCompileToFile(int8, ref(""), ref("generic"), ref("int8.o"))));
   MlirMinMaxExecutable executable = mlirMinMaxCompile(int8, ref(""));
   mlirModuleDestroy(int8);
 
   MlirMinMaxTensor result;
   assert(mlirLogicalResultIsFailure(mlirMinMaxSetThreads(executable, 0)));
   expect(errors, "1 to 1024");
-  assert(mlirLogicalResultIsFailure(mlirMinMaxRun(executable, samples, 2, &result)));
+  assert(mlirLogicalResultIsFailure(
+      mlirMinMaxRun(executable, samples, 2, &result)));
   expect(errors, "1 results");
-  assert(mlirLogicalResultIsSuccess(mlirMinMaxRun(executable, samples, 1, &result)));
+  assert(mlirLogicalResultIsSuccess(
+      mlirMinMaxRun(executable, samples, 1, &result)));
   assert(mlirTypeEqual(result.type, tensor.type));
   const float (*y)[2] = result.data;
   for (int row = 0; row < kRows; ++row) {
