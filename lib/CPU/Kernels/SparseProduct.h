@@ -1,5 +1,5 @@
 // Late in a network, a ReLU leaves most activations at zero. This product lists
-// the microkernels of each pixel that are not, and takes only those. It reads
+// each pixel's nonzero groups of four channels, and takes only those. It reads
 // the weights as the direct kernel packs them, so each task can pick either.
 
 #ifndef MINMAX_LIB_CPU_KERNELS_SPARSEPRODUCT_H
